@@ -1,0 +1,23 @@
+"""ASD Workbench: anomalous sound detection from a few healthy recordings."""
+
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+from asd_core.errors import AsdError
+
+if TYPE_CHECKING:
+    from asd_core.model.file import load_model
+    from asd_core.model.model import Model
+    from asd_core.model.timbre_table import timbre
+    from asd_core.model.training import train
+
+__all__ = ["AsdError", "Model", "load_model", "timbre", "train"]
+
+# Imported on first use, so that `asd --help` and each command load only what they need.
+_HOMES = {"load_model": "file", "Model": "model", "timbre": "timbre_table", "train": "training"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"asd_core.model.{_HOMES[name]}:{name}")

@@ -1,0 +1,98 @@
+"""What is wrong with a recording, as opposed to the machine in it."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from asd_core.arrays import Array, runs
+
+_DROPOUT_S = 0.004
+_DROPOUT_SAMPLES = 48
+_CLIPPED_SHARE = 0.0005
+_DEAD_BELOW_LOUDEST = 10 ** (-35 / 10)
+_SILENT_POWER = 1e-18
+
+
+@dataclass
+class Quality:
+    """Facts about one recording, gathered as it is read."""
+
+    rate: int = 0
+    channels: int = 0
+    encoding: str = ""
+    duration_s: float = 0.0
+    level_dbfs: float = 0.0
+    fingerprint: str = ""
+    """Equal for one sound in any lossless container."""
+    live_channels: tuple[int, ...] = ()
+    """Those that are neither dead nor copies of another."""
+    channel: int = 0
+    """The one that was checked, and that unfiltered detectors hear."""
+    clipped_share: float = 0.0
+    dropouts: list[tuple[float, float]] = field(default_factory=list)
+    file_notes: list[str] = field(default_factory=list)
+
+    @property
+    def clipped(self) -> bool:
+        return self.clipped_share > _CLIPPED_SHARE
+
+    @property
+    def problems(self) -> list[str]:
+        found = list(self.file_notes)
+        if self.clipped:
+            found.append(
+                f"The recording is clipped ({self.clipped_share:.2%} of samples). "
+                "Record again with less gain."
+            )
+        if self.dropouts:
+            lost = sum(end - start for start, end in self.dropouts)
+            count = len(self.dropouts)
+            found.append(
+                f"The recording has {'a drop-out' if count == 1 else f'{count} drop-outs'} "
+                f"({lost:.2f} s from {self.dropouts[0][0]:.1f} s), left out of the score."
+            )
+        return found
+
+
+def live_channels(samples: Array) -> tuple[int, ...]:
+    """The channels of (channels, n) that carry a sound of their own."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        power = np.nan_to_num(samples.var(axis=1), nan=0, posinf=0)
+    alive = (power > max(_SILENT_POWER, power.max() * _DEAD_BELOW_LOUDEST)) & (
+        samples.max(axis=1) > samples.min(axis=1)
+    )
+    candidates = np.flatnonzero(alive)
+    if len(candidates) < 2:
+        return tuple(candidates.tolist())
+    thinned = samples[candidates, :: max(1, samples.shape[1] // 8192)]
+    with np.errstate(invalid="ignore", divide="ignore"):
+        copies = np.triu(np.abs(np.corrcoef(thinned)) > 0.99999, k=1).any(axis=0)
+    return tuple(candidates[~copies].tolist())
+
+
+def count_clipped(samples: Array) -> int:
+    """Samples stuck at the recording's extremes, at any level: gain may have changed since."""
+    count = 0
+    for peak in (samples.max(), samples.min()):
+        at_peak = samples == peak
+        stuck = int(np.count_nonzero(at_peak))
+        # A steady tone returns to its peak in every cycle, but does not stay there.
+        if stuck > 8 and np.count_nonzero(at_peak[1:] & at_peak[:-1]) > stuck / 10:
+            count += stuck
+    return count
+
+
+def find_dropouts(samples: Array, rate: int) -> list[tuple[int, int]]:
+    """Runs of one repeated value, which no microphone gives."""
+    least = max(_DROPOUT_SAMPLES, round(_DROPOUT_S * rate))
+    repeats = samples[1:] == samples[:-1]
+    step = least // 2
+    whole_blocks = repeats[: len(repeats) // step * step].reshape(-1, step)
+    if not whole_blocks.all(axis=1).any():
+        return []
+    peaks = {samples.max(), samples.min()} - {0}
+    return [
+        (start, end + 1)
+        for start, end in runs(repeats)
+        if end - start >= least and samples[start] not in peaks
+    ]

@@ -1,0 +1,1 @@
+"""The asd command, one file a subcommand."""

@@ -1,0 +1,3 @@
+from asd_core.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""One file a detector, one shared interface, one registry."""

@@ -1,0 +1,13 @@
+"""Errors that a user can cause. Each message names the cause and the remedy."""
+
+
+class AsdError(Exception):
+    """Base of every error that is the input's fault rather than the program's."""
+
+
+class UnusableAudioError(AsdError):
+    """One recording cannot be read or judged; the others in its batch still can."""
+
+
+class ModelFileError(AsdError):
+    """A model file is damaged, too large, or from a newer version."""

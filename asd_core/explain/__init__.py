@@ -1,0 +1,1 @@
+"""Turns a detector's evidence into regions and sentences."""

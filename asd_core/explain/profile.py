@@ -1,0 +1,43 @@
+"""What a machine's healthy windows sound like, kept in every model whatever its detector."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from asd_core.arrays import Array, Arrays
+from asd_core.features.views import ViewRecipe, compute_views, view_frequencies
+
+
+@dataclass(frozen=True)
+class HealthyProfile:
+    """For explaining and for recognising a changed set-up. It gives no score."""
+
+    rate: int
+    recipe: ViewRecipe
+    views: Arrays
+    """Each (windows, values), in dB."""
+    clip: Array
+    """Each window's clip, as an index into the model's clips."""
+    start_s: Array
+
+    @property
+    def frequencies(self) -> Arrays:
+        return view_frequencies(self.rate, self.recipe)
+
+    def describe(self, samples: Array) -> Arrays:
+        return compute_views(samples, self.rate, self.recipe)
+
+    def distances(self, views: Arrays) -> Array:
+        """To each healthy window: the root-mean-square difference in dB, averaged over views."""
+        each = [np.mean(np.square(self.views[name] - views[name]), axis=1) for name in self.views]
+        return np.mean(np.sqrt(each), axis=0)
+
+    def nearest(self, views: Arrays) -> int:
+        """The closest healthy window, other than the window itself."""
+        distances = self.distances(views)
+        return int(np.argmin(np.where(distances > 1e-4, distances, np.inf)))
+
+
+def stack_views(windows: Sequence[Arrays]) -> Arrays:
+    return {name: np.stack([views[name] for views in windows]) for name in windows[0]}

@@ -1,0 +1,1 @@
+"""Plotly figures and the HTML report, for the pages and the CLI alike."""

@@ -1,0 +1,1 @@
+"""Filters that bring the machine out of the noise."""

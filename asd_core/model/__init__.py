@@ -1,0 +1,1 @@
+"""Branches, calibration, verdicts and the model file."""

@@ -1,0 +1,157 @@
+"""A trained model: what `train` and `load_model` give."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from asd_core.arrays import Array
+from asd_core.audio.sound import Audio
+from asd_core.audio.sources import PathLike, Paths, Source, find_sources, one_source
+from asd_core.audio.windows import Intake, Stretch, Window, WindowReader
+from asd_core.errors import AsdError, UnusableAudioError
+from asd_core.explain.profile import HealthyProfile
+from asd_core.model.branch import Branch, fuse
+from asd_core.model.calibration import CHECK_FACTOR, Calibration
+from asd_core.model.records import Assessment, Recipe, TrainingClip
+from asd_core.progress import Progress, silent
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from asd_core.explain.explanation import Explanation
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each branch's scores of healthy windows that it was fitted without."""
+
+    scores: Array
+    """(windows, branches)"""
+    groups: int
+    crop_s: Array
+    crop_scores: Array
+    """(lengths, windows, branches)"""
+
+    def calibration(self, branches: slice = slice(None)) -> Calibration:
+        return Calibration(
+            fuse(self.scores[:, branches]),
+            self.groups,
+            self.crop_s,
+            fuse(self.crop_scores[..., branches]),
+        )
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Model:
+    recipe: Recipe
+    intake: Intake
+    branches: tuple[Branch, ...]
+    """An unfiltered branch, where there is one, comes first."""
+    held_out: HeldOut
+    profile: HealthyProfile
+    clips: tuple[TrainingClip, ...]
+    false_alarm_rate: float
+    carried_audio: dict[int, Array] = field(default_factory=dict)
+    """Healthy windows that came in the model file, by their place in the profile."""
+    healthy_sources: dict[str, Source] = field(default_factory=dict)
+    """Where the healthy clips are on this computer, by content hash. Never saved."""
+
+    def __repr__(self) -> str:
+        used = sum(not clip.left_out for clip in self.clips)
+        return f"<Model {self.recipe.detector}, filter {self.recipe.filter}, {used} healthy clips>"
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        return self.held_out.calibration()
+
+    @cached_property
+    def threshold(self) -> float:
+        return self.calibration.threshold(self.false_alarm_rate)
+
+    @cached_property
+    def check_threshold(self) -> float:
+        return self.calibration.threshold(CHECK_FACTOR * self.false_alarm_rate)
+
+    @property
+    def bandwidth_hz(self) -> float:
+        return self.profile.recipe.top_hz(self.intake.rate)
+
+    @property
+    def trust(self) -> str:
+        """How far the threshold can be trusted, in plain words."""
+        from asd_core.model.trust import trust_statement
+
+        return trust_statement(self)
+
+    def with_false_alarm_rate(self, rate: float) -> "Model":
+        """The same model with another threshold. Nothing is retrained, and scores stay."""
+        return replace(self, false_alarm_rate=checked_false_alarm_rate(rate))
+
+    def assess(self, path: PathLike, *, exclude: Sequence[Stretch] = ()) -> Assessment:
+        """The verdict on one recording, leaving out the (start, end) seconds in `exclude`."""
+        from asd_core.model.assessing import assess
+
+        return assess(self, one_source(path), exclude)
+
+    def score(
+        self, paths: Paths, *, exclude: Sequence[Stretch] = (), progress: Progress | None = None
+    ) -> "pd.DataFrame":
+        """A row a file, in the order given: file, score, threshold, verdict, problem and more."""
+        from asd_core.model.scoring import score_table
+
+        return score_table(self, find_sources(paths), exclude, progress or silent)
+
+    def explain(
+        self, path: PathLike, *, at_s: float | None = None, exclude: Sequence[Stretch] = ()
+    ) -> "Explanation":
+        """Why a recording scored as it did: in its worst window, or the one around `at_s`."""
+        from asd_core.model.explaining import explain_recording
+
+        return explain_recording(self, one_source(path), at_s, exclude)
+
+    def filter(self, path: PathLike) -> Audio:
+        """A recording as the filtered branch hears it, or as it is where there is no filter."""
+        from asd_core.model.filtering import filter_recording
+
+        return filter_recording(self, one_source(path))
+
+    def save(self, path: str | os.PathLike[str], *, with_audio: bool = False) -> None:
+        from asd_core.model.file import save_model
+
+        save_model(self, path, with_audio=with_audio)
+
+    def window(self, source: Source, start_s: float, exclude: Sequence[Stretch] = ()) -> Window:
+        """The window that starts at `start_s`, as scoring hears it."""
+        return WindowReader(source, self.intake, exclude=exclude).window_at(start_s)
+
+    def find_healthy(self, paths: Paths) -> None:
+        """Looks for the healthy clips by content, so that explanations can play them."""
+        wanted = {clip.content_hash for clip in self.clips}
+        for source in find_sources(paths):
+            try:
+                if (found := source.content_hash()) in wanted:
+                    self.healthy_sources[found] = source
+            except UnusableAudioError:
+                continue
+
+    def healthy_audio(self, index: int) -> Audio | None:
+        """The sound of one of the profile's windows, if it is at hand."""
+        source = self.healthy_sources.get(self.clips[self.profile.clip[index]].content_hash)
+        if source is None:
+            carried = self.carried_audio.get(index)
+            return None if carried is None else Audio(carried, self.intake.rate)
+        try:
+            window = self.window(source, float(self.profile.start_s[index]))
+        except UnusableAudioError:
+            return None
+        return Audio(window.mono, self.intake.rate)
+
+
+def checked_false_alarm_rate(rate: float) -> float:
+    if not 0.0001 <= rate <= 0.2:
+        raise AsdError(
+            f"The false-alarm rate lies between 0.0001 and 0.2, not at {rate}. For 5%, give 0.05."
+        )
+    return float(rate)

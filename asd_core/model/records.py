@@ -1,0 +1,70 @@
+"""The plain records that a model keeps and gives."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from asd_core.audio.quality import Quality
+
+Verdict = Literal["normal", "check", "anomalous", "unusable"]
+VERDICTS: tuple[Verdict, ...] = ("normal", "check", "anomalous", "unusable")
+
+
+@dataclass(frozen=True)
+class TrainingClip:
+    name: str
+    """The file's own name, without its folders."""
+    content_hash: str
+    fingerprint: str = ""
+    domain: str = ""
+    left_out: str = ""
+    """Why it was not trained on; empty if it was."""
+    set_aside: bool = False
+    """Left out only for being unlike the others: train()'s `keep` puts it back."""
+    odd: bool = False
+    """Trained on, but noticeably unlike the others."""
+    held_out_score: float | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a model was asked for, and what training made of it."""
+
+    detector: str
+    filter: str
+    """As chosen: never "auto"."""
+    filter_reason: str
+    preset: str
+    seed: int
+    provisional: bool
+    """Its healthy sound came from too few separate recordings for the threshold to be trusted."""
+    fixed_installation: bool
+    """Changes of level and speed count as faults."""
+    warnings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class WindowScore:
+    start_s: float
+    end_s: float
+    score: float
+    """On the scale of the whole recording's score, so the threshold applies to it."""
+
+
+@dataclass(frozen=True)
+class Assessment:
+    """A model's word on one recording."""
+
+    verdict: Verdict
+    score: float | None
+    threshold: float
+    problem: str = ""
+    cause: str = ""
+    """What other than a fault explains the score, if anything does: "stopped", "clipping",
+    "event", or "set-up" (level, speed, tilt or echo)."""
+    windows: tuple[WindowScore, ...] = ()
+    trained_on: bool = False
+    quality: Quality = field(default_factory=Quality)
+
+    @property
+    def worst_window(self) -> WindowScore:
+        return max(self.windows, key=lambda window: window.score)

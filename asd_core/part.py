@@ -1,0 +1,66 @@
+"""What filters and detectors share: declared settings and needs, and state as plain arrays."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+from asd_core.arrays import Arrays
+from asd_core.settings import NoSettings
+
+S = TypeVar("S")
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What a part knows before it sees any sound."""
+
+    rate: int
+    window_s: float
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Needs:
+    """`requires_one_of` and `uses` hold train()'s arguments: clean, noise, others, faults."""
+
+    requires_one_of: tuple[str, ...] = ()
+    uses: tuple[str, ...] = ()
+    weights: str = ""
+    least_clips: int = 3
+
+    def takes(self, argument: str) -> bool:
+        return argument in self.requires_one_of or argument in self.uses
+
+
+class Part(ABC, Generic[S]):
+    """A fitted step of a model. Its module imports heavy libraries only inside methods."""
+
+    name: ClassVar[str]
+    summary: ClassVar[str]
+    """One plain sentence for a maintenance engineer."""
+    Settings: ClassVar[type[Any]] = NoSettings
+    needs: ClassVar[Needs] = Needs()
+
+    def __init__(self, settings: S, setup: Setup) -> None:
+        self.settings = settings
+        self.setup = setup
+        self.notes: dict[str, Any] = {}
+        """JSON facts about the fit, saved with the model. "remark" is a sentence shown to users."""
+
+    @classmethod
+    def unavailable(cls, settings: S) -> str | None:
+        """Why this cannot run here, with the remedy. Must answer at once."""
+        return None
+
+    @classmethod
+    def estimate_seconds(cls, settings: S, audio_s: float) -> float:
+        """Rough time for one fit to `audio_s` seconds of sound on two cores."""
+        return audio_s / 1000
+
+    @abstractmethod
+    def state(self) -> Arrays:
+        """All that `fit` learned, as numeric arrays."""
+
+    @abstractmethod
+    def restore(self, state: Arrays) -> None:
+        """Undo `state`, on a new instance with the same settings and setup."""

@@ -1,0 +1,1 @@
+"""Generated sound. Whatever shows it to a user labels it synthetic."""

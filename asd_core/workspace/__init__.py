@@ -1,0 +1,1 @@
+"""The SQLite catalogue, the audio store and background jobs."""
