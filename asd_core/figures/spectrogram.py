@@ -1,0 +1,136 @@
+"""Spectrograms pooled to the screen by maximum, so that a click or a thin tone always shows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asd_core.arrays import Array
+from asd_core.audio.sound import Audio
+from asd_core.features.spectra import frame_length, power_spectrogram, to_db
+from asd_core.figures import theme
+from asd_core.figures.frequency_axis import FrequencyAxis, Scale
+
+_VALUES_AT_ONCE = 2**21
+_PANEL_GAP = 0.02
+
+
+@dataclass(frozen=True)
+class Spectrogram:
+    db: Array
+    """(rows, columns) in dBFS, the lowest frequency first. Rows are equally wide on `axis`."""
+    start_s: float
+    end_s: float
+    axis: FrequencyAxis
+
+
+def spectrogram(
+    audio: Audio,
+    *,
+    start_s: float = 0,
+    scale: Scale = "mel",
+    window_s: float = 0.032,
+    low_hz: float = 0,
+    high_hz: float | None = None,
+    rows: int = 200,
+    columns: int = 600,
+) -> Spectrogram:
+    """Of mono `audio`, which begins `start_s` into its recording."""
+    size = frame_length(window_s, audio.rate)
+    count = len(audio.samples)
+    hop = int(np.clip(count // columns, 1, size // 2))
+    axis = FrequencyAxis(low_hz, high_hz or audio.rate / 2, scale)
+    edges = axis.edges_hz(rows) * size / audio.rate
+    # A row narrower than a bin shows the bin nearest to its middle.
+    first_bins = np.minimum(np.ceil(edges[:-1]), np.round((edges[:-1] + edges[1:]) / 2))
+    first_bins = np.minimum(first_bins.astype(int), size // 2)
+    last_bin = max(int(edges[-1]), first_bins[-1])
+    padded = np.pad(audio.samples, size // 2, mode="reflect")
+    step = max(1, _VALUES_AT_ONCE // size) * hop
+    parts = []
+    for start in range(0, count, step):
+        power = power_spectrogram(padded[start : start + step - hop + size], size=size, hop=hop)
+        parts.append(np.maximum.reduceat(power[: last_bin + 1], first_bins, axis=0))
+    frames = np.concatenate(parts, axis=1)
+    starts = np.linspace(0, frames.shape[1], min(columns, frames.shape[1]), endpoint=False)
+    pooled = np.maximum.reduceat(frames, starts.astype(int), axis=1)
+    pooled[edges[:-1] > size // 2] = 0
+    return Spectrogram(to_db(pooled), start_s, start_s + audio.duration_s, axis)
+
+
+def shared_range(pictures: Sequence[Spectrogram], range_db: float = 60) -> tuple[float, float]:
+    """One colour scale for all, from their loudest sound down by `range_db`."""
+    top = max(float(np.ceil(np.percentile(picture.db, 99.95))) for picture in pictures)
+    return top - range_db, top
+
+
+def heatmap(picture: Spectrogram, **options: Any) -> go.Heatmap:
+    """In whole decibels, which Plotly sends as one or two bytes each."""
+    whole = np.round(picture.db).astype(np.int16)
+    rows, columns = whole.shape
+    width = (picture.end_s - picture.start_s) / columns
+    return go.Heatmap(
+        z=whole.astype(np.int8) if np.abs(whole).max() < 128 else whole,
+        x0=picture.start_s + width / 2,
+        dx=width,
+        y=_row_positions(picture.axis, rows),
+        zsmooth="fast",
+        hovertemplate="%{x:.2f} s · %{y} Hz · %{z} dB<extra></extra>",
+        **options,
+    )
+
+
+def spectrogram_figure(
+    pictures: Sequence[Spectrogram],
+    titles: Sequence[str] = (),
+    *,
+    db_range: tuple[float, float] | None = None,
+    difference: bool = False,
+    height: int = 340,
+) -> go.Figure:
+    """Side by side, on one colour scale and the first one's frequency axis. Titles are escaped."""
+    low, high = db_range or shared_range(pictures)
+    first = pictures[0]
+    positions = _row_positions(first.axis, len(first.db))
+    layout: dict[str, Any] = {
+        "yaxis": first.axis.layout(positions, showgrid=False),
+        "coloraxis": {
+            "colorscale": theme.DIFFERENCE_SCALE if difference else theme.LEVEL_SCALE,
+            "cmin": low,
+            "cmax": high,
+            "colorbar": {
+                "title": {"text": "dB" if difference else "dBFS"},
+                "thickness": 10,
+                "outlinewidth": 0,
+            },
+        },
+        "annotations": [],
+    }
+    traces = []
+    width = (1 + _PANEL_GAP) / len(pictures)
+    for panel, picture in enumerate(pictures):
+        name = _time_axis(panel)
+        traces.append(heatmap(picture, coloraxis="coloraxis", xaxis=name))
+        layout[name.replace("x", "xaxis")] = theme.axis(
+            "Time (s)",
+            range=(picture.start_s, picture.end_s),
+            domain=(panel * width, min(1, (panel + 1) * width - _PANEL_GAP)),
+            showgrid=False,
+            anchor="y",
+        )
+    for panel, title in enumerate(titles):
+        place = {"xref": f"{_time_axis(panel)} domain", "yref": "paper", "x": 0, "y": 1}
+        anchor = {"xanchor": "left", "yanchor": "bottom", "showarrow": False}
+        layout["annotations"].append({"text": theme.plain(title), **place, **anchor})
+    return theme.base_figure(traces, height=height, **layout)
+
+
+def _time_axis(panel: int) -> str:
+    return f"x{panel + 1}" if panel else "x"
+
+
+def _row_positions(axis: FrequencyAxis, rows: int) -> Array:
+    edges = np.linspace(*axis.span, rows + 1)
+    return np.round((edges[:-1] + edges[1:]) / 2, 4)
