@@ -1,0 +1,1 @@
+"""What the autoencoders share: scoring by residuals, the networks and their training."""
