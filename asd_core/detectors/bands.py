@@ -1,70 +1,225 @@
-"""The default detector: each frequency band is matched to its nearest healthy window."""
+"""The default detector: each frequency band is matched to its nearest healthy window.
 
+Each view's distances are divided by what is usual among the healthy windows and pooled over
+the bands, the totals are standardised, and a soft maximum fuses them. docs/bands.md says why.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
-from asd_core.arrays import Array, Arrays
+from asd_core.arrays import Array, Arrays, nest, spread_evenly, unnest
+from asd_core.detectors.band_matching import BandMatcher, is_same_sound, representatives
 from asd_core.detectors.base import BandEvidence, Detector, Evidence, TrainingData
-from asd_core.features.views import ViewRecipe, compute_views, view_frequencies
+from asd_core.features.views import ViewRecipe, compute_views, find_cliff, view_frequencies
 from asd_core.progress import Progress
+
+MOST_REFERENCES = 1000
+_MOST_TO_STANDARDISE = 120
+_MATCHED = ("steady", "impacts", "fine", "rhythm")
+_LEAST_USUAL_DB = 0.02
 
 
 @dataclass(frozen=True)
 class BandsSettings(ViewRecipe):
-    bands: int = 32
+    """Recipe only: one setting serves every machine."""
+
+    steady_width: int = 4
+    impacts_width: int = 2
+    fine_width: int = 28
+    tones_width: int = 56
+    least_tone_db: float = 1
+    broad_power: float = 0.5
+    broad_variance: float = 0.04
+    narrow_power: float = 8
+    narrow_variance: float = 0.1
+    narrow_handicap: float = 2
+    tones_handicap: float = 1
+    sharpness: float = 2
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """One way to pool a view's bands: a power mean, low for broad changes and high for narrow."""
+
+    view: str
+    power: float
+    added_variance: float
+    """Keeps a few healthy clips that happen to agree from making every difference look large."""
+    handicap: float = 0
+    """The worst of many bands strays further by chance than their average does."""
 
 
 class Bands(Detector[BandsSettings]):
     name = "bands"
-    summary = "Compares steady sound, impacts and tones with the healthy clips, band by band."
+    summary = (
+        "Compares steady sound, impacts, tones and rhythm with the healthy clips, band by band."
+    )
     Settings = BandsSettings
     default_filter = "auto"
     keeps_unfiltered = True
 
+    @classmethod
+    def estimate_seconds(cls, settings: BandsSettings, audio_s: float) -> float:
+        return 0.01 + audio_s / 50_000
+
     def describe(self, window: Array) -> Arrays:
         return compute_views(window, self.setup.rate, self.settings)
 
-    def _starts(self, size: int) -> Array:
-        return np.linspace(0, size, self.settings.bands + 1).astype(int)[:-1]
-
-    def _distances(self, view: str, row: Array) -> Array:
-        squares = np.add.reduceat((self._state[view] - row) ** 2, self._starts(len(row)), axis=1)
-        return np.sqrt(squares[squares.sum(axis=1) > 0].min(axis=0))
+    def narrowed(self, features: Arrays, bandwidth_hz: float) -> Arrays:
+        return features | {"bandwidth_hz": np.array(bandwidth_hz)}
 
     def fit(self, data: TrainingData, progress: Progress) -> None:
-        self._state = {v: np.stack([f[v] for f in data.healthy]) for v in data.healthy[0]}
-        for view in data.healthy[0]:
-            own = np.stack([self._distances(view, row) for row in self._state[view]])
-            scale = self._state[f"{view}_scale"] = np.median(own, axis=0) + 1e-3
-            totals = np.log((own / scale).mean(axis=1))
-            self._state[f"{view}_norm"] = np.array([totals.mean(), np.sqrt(totals.var() + 0.01)])
+        kept = representative_windows(data.healthy)
+        views = {v: np.stack([data.healthy[i][v] for i in kept]) for v in (*_MATCHED, "tones")}
+        groups = np.unique([data.groups[i] for i in kept], return_inverse=True)[1]
+        groups = groups if groups.any() else np.arange(len(kept))
+        tones = views.pop("tones")
+        self._references = views
+        # A tone may wander by a bin and still be the same tone.
+        widened = sliding_window_view(np.pad(tones, [(0, 0), (1, 1)], "edge"), 3, axis=1)
+        widened = np.maximum(np.maximum(widened[..., 0], widened[..., 1]), widened[..., 2])
+        self._known_tones = widened.max(axis=0)
+        cliff = find_cliff(views["fine"].mean(axis=0), self._frequencies["fine"])
+        self._content_hz = self.settings.top_share * cliff if cliff else np.inf
+        self._prepare()
 
-    def _ratios(self, features: Arrays) -> tuple[Arrays, Array]:
-        ratios = {v: self._distances(v, f) / self._state[f"{v}_scale"] for v, f in features.items()}
-        norms = np.stack([self._state[f"{v}_norm"] for v in ratios])
-        return ratios, (np.log([r.mean() for r in ratios.values()]) - norms[:, 0]) / norms[:, 1]
+        rows = spread_evenly(len(kept), _MOST_TO_STANDARDISE)
+        own = groups[rows, None] == groups
+        distances = {v: self._matchers[v].nearest(views[v][rows], own) for v in _MATCHED}
+        holder = groups[widened.argmax(axis=0)]
+        runner_up = np.where(groups[:, None] == holder, -np.inf, widened).max(axis=0)
+        known_to_others = np.where(groups[rows, None] == holder, runner_up, self._known_tones)
+        distances["tones"] = self._new_tones(tones[rows], known_to_others)
+        self._usual = {view: _smoothed(each.mean(axis=0)) for view, each in distances.items()}
+        totals = self._totals(distances, np.inf)
+        added = [reading.added_variance for reading in self._readings]
+        self._centres, self._spreads = totals.mean(axis=0), np.sqrt(totals.var(axis=0) + added)
 
     def score(self, features: Arrays) -> float:
-        z = self._ratios(features)[1]
-        return float(np.logaddexp.reduce(z) - np.log(len(z)))
+        sharpened = self._standardised(features)[1] * self.settings.sharpness
+        soft_maximum = np.logaddexp.reduce(sharpened) - np.log(len(sharpened))
+        return float(soft_maximum / self.settings.sharpness)
 
     def evidence(self, features: Arrays) -> Evidence:
-        ratios, z = self._ratios(features)
-        shares = np.exp(z - np.logaddexp.reduce(z))
-        hz = view_frequencies(self.setup.rate, self.settings)
+        distances, standardised = self._standardised(features)
+        sharpened = standardised * self.settings.sharpness
+        shares = np.exp(sharpened - np.logaddexp.reduce(sharpened))
+        weights = self._weights(float(features.get("bandwidth_hz", np.inf)))
         return Evidence(
             tuple(
-                BandEvidence(v, np.append(hz[v][self._starts(len(hz[v]))], hz[v][-1]), r - 1, s)
-                for (v, r), s in zip(ratios.items(), shares, strict=True)
+                BandEvidence(
+                    view,
+                    self._edges[view],
+                    np.where(weights[view] > 0, each[0] / self._usual[view] - 1, 0),
+                    float(shares[[reading.view == view for reading in self._readings]].sum()),
+                )
+                for view, each in distances.items()
             )
         )
 
     def embed(self, features: Arrays) -> Array:
-        return np.concatenate([row / np.sqrt(len(row)) for row in features.values()])
+        parts = []
+        for view, matcher in self._matchers.items():
+            usual = np.repeat(self._usual[view], matcher.width)
+            parts.append(features[view][: len(usual)] / usual / np.sqrt(len(usual)))
+        return np.concatenate(parts)
 
     def state(self) -> Arrays:
-        return self._state
+        return {
+            **nest("references", self._references),
+            **nest("usual", self._usual),
+            "known_tones": self._known_tones,
+            "content_hz": np.array(self._content_hz),
+            "centres": self._centres,
+            "spreads": self._spreads,
+        }
 
     def restore(self, state: Arrays) -> None:
-        self._state = state
+        self._references, self._usual = unnest("references", state), unnest("usual", state)
+        self._known_tones, self._content_hz = state["known_tones"], float(state["content_hz"])
+        self._centres, self._spreads = state["centres"], state["spreads"]
+        self._prepare()
+
+    @property
+    def _frequencies(self) -> Arrays:
+        return view_frequencies(self.setup.rate, self.settings)
+
+    def _prepare(self) -> None:
+        settings = self.settings
+        widths = {
+            "steady": settings.steady_width,
+            "impacts": settings.impacts_width,
+            "fine": settings.fine_width,
+            "rhythm": settings.rhythm_half_octaves,
+            "tones": settings.tones_width,
+        }
+        self._matchers = {v: BandMatcher(self._references[v], widths[v]) for v in _MATCHED}
+        self._edges = {v: _band_edges(self._frequencies[v], width) for v, width in widths.items()}
+        self._readings = [
+            *(_Reading(v, settings.broad_power, settings.broad_variance) for v in _MATCHED),
+            *(
+                _Reading(view, settings.narrow_power, settings.narrow_variance, handicap)
+                for view, handicap in (
+                    ("steady", settings.narrow_handicap),
+                    ("tones", settings.tones_handicap),
+                )
+            ),
+        ]
+
+    def _new_tones(self, tones: Array, known: Array) -> Array:
+        """(rows, bands): by how many dB a band's most novel tone passes any healthy one."""
+        width = self.settings.tones_width
+        starts = np.arange(tones.shape[1] // width) * width
+        above = np.maximum.reduceat(tones - known, starts, axis=1)
+        return np.maximum(above, self.settings.least_tone_db)
+
+    def _weights(self, bandwidth_hz: float) -> Arrays:
+        """Bands that are empty in healthy sound count only for a new tone."""
+        weights = {}
+        for view, edges in self._edges.items():
+            top = bandwidth_hz if view == "tones" else min(bandwidth_hz, self._content_hz)
+            weights[view] = (edges[1:] <= max(top, edges[1])).astype(float)
+        weights["fine"] /= np.maximum(1, self._edges["fine"][1:] / self.settings.knee_hz)
+        return weights
+
+    def _totals(self, distances: Arrays, bandwidth_hz: float) -> Array:
+        """(rows, readings): the log of each reading's power mean."""
+        weights = self._weights(bandwidth_hz)
+        totals = []
+        for reading in self._readings:
+            usual, weight = self._usual[reading.view], weights[reading.view]
+            ratios = (distances[reading.view].astype(float) + _LEAST_USUAL_DB) / usual
+            totals.append(np.log(ratios**reading.power @ weight / weight.sum()) / reading.power)
+        return np.stack(totals, axis=1)
+
+    def _standardised(self, features: Arrays) -> tuple[Arrays, Array]:
+        # A training window is scored without itself.
+        itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
+        distances = {v: m.nearest(features[v][None], itself) for v, m in self._matchers.items()}
+        distances["tones"] = self._new_tones(features["tones"][None], self._known_tones)
+        totals = self._totals(distances, float(features.get("bandwidth_hz", np.inf)))[0]
+        handicaps = [reading.handicap for reading in self._readings]
+        return distances, (totals - self._centres) / self._spreads - handicaps
+
+
+def representative_windows(windows: Sequence[Arrays]) -> Array:
+    """Which windows to keep, so that scoring does not slow down as the training set grows."""
+    if len(windows) <= MOST_REFERENCES:
+        return np.arange(len(windows))
+    outlines = np.stack([np.append(each["steady"][::2], each["impacts"]) for each in windows])
+    return representatives(outlines, MOST_REFERENCES)
+
+
+def _smoothed(by_band: Array) -> Array:
+    """Neighbouring bands vary alike, which steadies an estimate made from a few clips."""
+    kernel = np.array([1, 2, 3, 2, 1]) / 9
+    return np.convolve(np.pad(by_band, 2, "edge"), kernel, "valid") + _LEAST_USUAL_DB
+
+
+def _band_edges(centres: Array, width: int) -> Array:
+    cut = centres[: len(centres) // width * width].reshape(-1, width)
+    between = (cut[:-1, -1] + cut[1:, 0]) / 2
+    return np.concatenate([[0], between, [cut[-1, -1] + cut[-1, 0] - between[-1]]])

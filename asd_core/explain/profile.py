@@ -2,11 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from asd_core.arrays import Array, Arrays
-from asd_core.features.views import ViewRecipe, compute_views, view_frequencies
+from asd_core.features.views import (
+    LEVEL_VIEWS,
+    ViewRecipe,
+    compute_views,
+    find_cliff,
+    view_frequencies,
+)
 
 
 @dataclass(frozen=True)
@@ -25,12 +32,18 @@ class HealthyProfile:
     def frequencies(self) -> Arrays:
         return view_frequencies(self.rate, self.recipe)
 
+    @cached_property
+    def content_hz(self) -> float:
+        """How high the healthy recordings hold sound that can be relied on."""
+        cliff = find_cliff(self.views["fine"].mean(axis=0), self.frequencies["fine"])
+        return self.recipe.top_share * cliff if cliff else self.recipe.top_hz(self.rate)
+
     def describe(self, samples: Array) -> Arrays:
         return compute_views(samples, self.rate, self.recipe)
 
     def distances(self, views: Arrays) -> Array:
         """To each healthy window: the root-mean-square difference in dB, averaged over views."""
-        each = [np.mean(np.square(self.views[name] - views[name]), axis=1) for name in self.views]
+        each = [np.mean(np.square(self.views[name] - views[name]), axis=1) for name in LEVEL_VIEWS]
         return np.mean(np.sqrt(each), axis=0)
 
     def nearest(self, views: Arrays) -> int:

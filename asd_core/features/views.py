@@ -1,9 +1,18 @@
-"""Summaries of a window as levels in dB by frequency, each showing another kind of change."""
+"""Summaries of a window in dB by frequency, each showing another kind of change.
+
+- steady: mel-band levels of the quieter frames, which passing noises leave alone.
+- impacts: levels of the loudest moments, in wide bands, since impacts are broadband.
+- fine: the mean power spectrum at high resolution.
+- tones: how far each value of `fine` stands above its surroundings.
+- rhythm: how much each of a few bands swells and fades, at each of a range of rates.
+"""
 
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
+import scipy.fft
+from numpy.lib.stride_tricks import sliding_window_view
 
 from asd_core.arrays import Array, Arrays
 from asd_core.features.spectra import (
@@ -14,6 +23,12 @@ from asd_core.features.spectra import (
     to_db,
 )
 
+LEVEL_VIEWS = ("steady", "impacts", "fine")
+"""Those that move with the gain."""
+IMPACT_BANDS_A_RHYTHM_BAND = 4
+_RHYTHM_FFT = 4096
+_CLIFF_DB = 18
+
 
 @dataclass(frozen=True)
 class ViewRecipe:
@@ -21,15 +36,64 @@ class ViewRecipe:
 
     top_share: float = 0.875
     """Of half the sample rate. Resamplers and encoders disturb the rest."""
+    knee_hz: float = 7000
+    """Impact bands are equally wide up to here, and widen in proportion above."""
     steady_s: float = 0.064
     steady_bands: int = 128
+    steady_from: float = 0.1
+    steady_to: float = 0.6
+    """The quantiles of each band's frames that are averaged."""
     impact_s: float = 0.016
-    impact_bands: int = 32
-    impact_frames: int = 8
+    impact_bands: int = 28
+    """Below the knee."""
+    impact_frames: int = 3
     fine_s: float = 0.256
+    tone_bins: int = 31
+    tone_floor_db: float = -110
+    """Against the window's whole power. Below it lie only rounding errors."""
+    slowest_rhythm_hz: float = 0.5
+    rhythm_half_octaves: int = 14
 
     def top_hz(self, rate: int) -> float:
         return self.top_share * rate / 2
+
+    # The least sizes keep every band at least a bin wide at low rates.
+    def steady_size(self, rate: int) -> int:
+        return max(frame_length(self.steady_s, rate), 512)
+
+    def impact_size(self, rate: int) -> int:
+        return max(frame_length(self.impact_s, rate), 128)
+
+    def fine_size(self, rate: int) -> int:
+        return max(frame_length(self.fine_s, rate), 1024)
+
+    @property
+    def rhythm_edges_hz(self) -> Array:
+        return self.slowest_rhythm_hz * 2 ** (np.arange(self.rhythm_half_octaves + 1) / 2)
+
+
+def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
+    """Of mono samples. `view_frequencies` gives each value's place."""
+    size = recipe.steady_size(rate)
+    steady = mel_power(
+        samples, rate, size=size, hop=size // 2, bands=recipe.steady_bands, top=recipe.top_hz(rate)
+    )
+    steady.sort(axis=1)
+    first = int(recipe.steady_from * steady.shape[1])
+    last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
+    fast, step_s = impact_power(samples, rate, recipe)
+    loudest = np.partition(fast, -recipe.impact_frames, axis=1)[:, -recipe.impact_frames :]
+    size = recipe.fine_size(rate)
+    fine = power_spectrogram(samples, size=size, hop=size // 2).mean(axis=1)
+    fine = fine[1 : 1 + len(view_frequencies(rate, recipe)["fine"])]
+    audible = to_db(fine, floor=float(fine.sum()) * 10 ** (recipe.tone_floor_db / 10) + 1e-30)
+    return {
+        "steady": to_db(steady[:, first:last]).mean(axis=1),
+        "impacts": to_db(loudest).mean(axis=1),
+        "fine": to_db(fine),
+        "tones": prominence(audible, bins=recipe.tone_bins),
+        "rhythm": _rhythm(fast, step_s, recipe),
+    }
 
 
 def mel_power(samples: Array, rate: int, *, size: int, hop: int, bands: int, top: float) -> Array:
@@ -37,30 +101,78 @@ def mel_power(samples: Array, rate: int, *, size: int, hop: int, bands: int, top
     return filters @ power_spectrogram(samples, size=size, hop=hop)
 
 
-def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
-    """Of mono samples: "steady" (mean level), "impacts" (loudest moments), "fine" (tones)."""
+def impact_power(samples: Array, rate: int, recipe: ViewRecipe) -> tuple[Array, float]:
+    """(impact bands, frames) mean power a bin, and the seconds from one frame to the next."""
+    size = recipe.impact_size(rate)
+    power = power_spectrogram(samples, size=size, hop=size // 4)
+    return _impact_pooling(rate, recipe) @ power, size // 4 / rate
+
+
+def prominence(levels_db: Array, *, bins: int) -> Array:
+    """Each level less the median of the `bins` around it."""
+    step = 4
+    around = sliding_window_view(np.pad(levels_db, bins // 2, mode="reflect"), bins)[::step]
+    medians = np.sort(around, axis=1)[:, bins // 2]
+    places = np.arange(len(levels_db))
+    return levels_db - np.interp(places, places[::step], medians).astype(levels_db.dtype)
+
+
+def find_cliff(fine_db: Array, hz: Array) -> float | None:
+    """Where the spectrum falls away for good, as an encoder or a lower sample rate leaves it."""
+    width = max(1, len(fine_db) // 224)
+    count = len(fine_db) // width
+    levels = np.sort(fine_db[: count * width].reshape(count, width), axis=1)[:, width // 2]
+    # Two blocks in a row, so that one tone in the empty band does not count as content.
+    sustained = np.minimum(levels[:-1], levels[1:])
+    loudest_above = np.maximum.accumulate(sustained[::-1])[::-1]
+    places = np.arange(8, count - 3)
+    past = np.minimum(places + 2 + places // 12, count - 3)
+    cliffs = places[sustained[places - 1] - loudest_above[past] > _CLIFF_DB]
+    return float(hz[cliffs[-1] * width]) if len(cliffs) else None
+
+
+@lru_cache(maxsize=8)
+def impact_edges(rate: int, recipe: ViewRecipe) -> Array:
     top = recipe.top_hz(rate)
-    size = frame_length(recipe.steady_s, rate)
-    steady = mel_power(samples, rate, size=size, hop=size // 2, bands=recipe.steady_bands, top=top)
-    size = frame_length(recipe.impact_s, rate)
-    fast = mel_power(samples, rate, size=size, hop=size // 4, bands=recipe.impact_bands, top=top)
-    loudest = np.partition(fast, -recipe.impact_frames, axis=1)[:, -recipe.impact_frames :]
-    size = frame_length(recipe.fine_s, rate)
-    fine = power_spectrogram(samples, size=size, hop=size // 2).mean(axis=1)
-    return {
-        "steady": to_db(steady).mean(axis=1),
-        "impacts": to_db(loudest).mean(axis=1),
-        "fine": to_db(fine[1 : 1 + len(view_frequencies(rate, recipe)["fine"])]),
-    }
+    knee = min(recipe.knee_hz, top)
+    span = 1 + np.log(top / knee)
+    groups = round(recipe.impact_bands * span / IMPACT_BANDS_A_RHYTHM_BAND)
+    warped = np.linspace(0, span, groups * IMPACT_BANDS_A_RHYTHM_BAND + 1)
+    return knee * np.where(warped <= 1, warped, np.exp(warped - 1))
 
 
 @lru_cache(maxsize=8)
 def view_frequencies(rate: int, recipe: ViewRecipe) -> Arrays:
-    """The centre, in Hz, of each value of each view."""
+    """The centre, in Hz, of each value of each view. `rhythm` repeats a band for each rate."""
     top = recipe.top_hz(rate)
-    fine = np.fft.rfftfreq(frame_length(recipe.fine_s, rate), 1 / rate)[1:]
+    fine = np.fft.rfftfreq(recipe.fine_size(rate), 1 / rate)[1:]
+    edges = impact_edges(rate, recipe)
+    impacts = (edges[:-1] + edges[1:]) / 2
+    rhythm = impacts.reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND).mean(axis=1)
     return {
         "steady": mel_points(recipe.steady_bands, high_hz=top)[1:-1],
-        "impacts": mel_points(recipe.impact_bands, high_hz=top)[1:-1],
+        "impacts": impacts,
         "fine": fine[fine <= top],
+        "tones": fine[fine <= top],
+        "rhythm": np.repeat(rhythm, recipe.rhythm_half_octaves),
     }
+
+
+@lru_cache(maxsize=8)
+def _impact_pooling(rate: int, recipe: ViewRecipe) -> Array:
+    bins = np.fft.rfftfreq(recipe.impact_size(rate), 1 / rate)
+    edges = impact_edges(rate, recipe)[:, None] + 1e-6
+    inside = (bins > edges[:-1]) & (bins <= edges[1:])
+    return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _rhythm(fast: Array, step_s: float, recipe: ViewRecipe) -> Array:
+    """The spectrum of each band's level in dB, so that it does not move with the gain."""
+    levels = to_db(fast.reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND, fast.shape[1]).mean(axis=1))
+    levels -= levels.mean(axis=1, keepdims=True)
+    power = np.square(np.abs(scipy.fft.rfft(levels, _RHYTHM_FFT))) / levels.shape[1]
+    edges = np.searchsorted(np.fft.rfftfreq(_RHYTHM_FFT, step_s), recipe.rhythm_edges_hz)
+    # At the lowest sample rates the frames are too far apart for the fastest rhythms.
+    edges = np.minimum(edges, power.shape[1] - len(edges) + np.arange(len(edges)))
+    pooled = np.add.reduceat(power, edges, axis=1)[:, :-1] / np.diff(edges)
+    return to_db(pooled, floor=1e-6).astype(np.float32).ravel()

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from asd_core.audio.sources import Paths, Source, find_sources
+from asd_core.detectors.bands import representative_windows
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class
 from asd_core.errors import AsdError
 from asd_core.explain.profile import HealthyProfile, stack_views
@@ -165,7 +166,8 @@ def _without_own_clips(extras: Extras, corpus: Corpus) -> Extras:
 
 
 def _profile(corpus: Corpus) -> HealthyProfile:
-    windows = corpus.windows
+    kept = representative_windows([window.views for window in corpus.windows])
+    windows = [corpus.windows[index] for index in kept]
     return HealthyProfile(
         corpus.intake.rate,
         corpus.recipe,
