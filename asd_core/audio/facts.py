@@ -2,12 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import datetime
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+from typing import TYPE_CHECKING, TypeAlias
+
+from asd_core.audio.naming import read_name
+from asd_core.audio.sources import Source
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Table: TypeAlias = "pd.DataFrame | str | os.PathLike[str] | bytes"
 
 
 @dataclass(frozen=True)
@@ -24,15 +29,41 @@ class ClipFacts:
     """The operating condition, such as DCASE's "source" and "target"."""
     group: str = ""
     time: datetime | None = None
+    """Local time, without a zone."""
+    in_table: bool = False
+    """The table has a row for the clip. Otherwise all of this is a guess from its name."""
+
+    @property
+    def machine_name(self) -> str:
+        """Each unit of a kind of machine sounds its own way, and gets its own model."""
+        return f"{self.machine} {self.unit}".strip()
 
 
-def clip_facts(
-    names: Sequence[str], table: "pd.DataFrame | str | os.PathLike[str] | bytes | None" = None
-) -> list[ClipFacts]:
+def clip_facts(names: Sequence[str], table: "Table | None" = None) -> list[ClipFacts]:
     """One for each name. What the table says overrides what the name suggests."""
+    guessed = [ClipFacts(**read_name(name)) for name in names]
     if table is None:
-        return [ClipFacts() for _ in names]
-    rows = {row["file"]: row for row in table.to_dict("records")}
+        return guessed
+    from asd_core.audio.tables import look_up
+
     return [
-        ClipFacts(group=rows[n].get("group", ""), domain=rows[n].get("domain", "")) for n in names
+        facts if row is None else replace(facts, in_table=True, **row)
+        for facts, row in zip(guessed, look_up(names, table), strict=True)
     ]
+
+
+def source_facts(sources: Sequence[Source], table: "Table | None" = None) -> list[ClipFacts]:
+    """As `clip_facts`, with the recorder's own stamp where the time or its hour is missing.
+
+    The stamp comes last because editors overwrite it with the time of export.
+    """
+    from asd_core.audio.stamps import stamped_time
+
+    def completed(facts: ClipFacts, source: Source) -> ClipFacts:
+        if facts.time and facts.time.time() != time.min:
+            return facts
+        stamp = stamped_time(source)
+        agrees = stamp and (facts.time is None or facts.time.date() == stamp.date())
+        return replace(facts, time=stamp) if agrees else facts
+
+    return list(map(completed, clip_facts([source.name for source in sources], table), sources))

@@ -1,0 +1,64 @@
+"""A CSV file's rows of text, however a spreadsheet saved it."""
+
+import csv
+import io
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from asd_core.errors import AsdError
+
+MOST_TABLE_BYTES = 64 * 2**20
+_SEPARATORS = ",;\t|"
+
+Row = tuple[int, list[str]]
+"""A line's number, from 1, and its cells."""
+
+
+def read_rows(
+    table: str | os.PathLike[str] | bytes, starts: Callable[[list[str]], bool]
+) -> list[Row]:
+    """The rows from the first that `starts` accepts, under any separator. Empty if none is."""
+    text = _text(table)
+    for separator in _SEPARATORS:
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
+        )
+        rows: list[Row] = []
+        line = 1
+        try:
+            for raw in reader:
+                cells = [cell.strip().strip("\u200b\ufeff") for cell in raw]
+                if any(cells) and (rows or starts(cells)):
+                    rows.append((line, cells))
+                line = reader.line_num + 1
+        except csv.Error as error:
+            if rows:
+                raise _unclosed_quote(line) from error
+        if rows:
+            # A quote that is never closed swallows every row after it.
+            if text.count('"') % 2 and any("\n" in cell for cell in rows[-1][1]):
+                raise _unclosed_quote(rows[-1][0])
+            return rows
+    return []
+
+
+def _unclosed_quote(line: int) -> AsdError:
+    return AsdError(f"Line {line} of the table opens a quote that is never closed. Remove it.")
+
+
+def _text(table: str | os.PathLike[str] | bytes) -> str:
+    if not isinstance(table, bytes):
+        try:
+            with Path(table).open("rb") as file:
+                table = file.read(MOST_TABLE_BYTES + 1)
+        except OSError as error:
+            raise AsdError(f"The table {table!s} could not be read: {error.strerror}.") from error
+    if len(table) > MOST_TABLE_BYTES:
+        raise AsdError(f"The table is over {MOST_TABLE_BYTES // 2**20} MiB. Split it.")
+    try:
+        return table.decode("utf-8-sig")
+    except UnicodeError as error:
+        raise AsdError(
+            'The table is a workbook, or text in another encoding than UTF-8. Save it as "CSV UTF-8".'
+        ) from error
