@@ -39,7 +39,7 @@ def mean_decay_s(samples: Array, rate: int) -> float:
 
 
 def _onsets_s(samples: Array, rate: int) -> Array:
-    """Where the level jumps by 3 dB in 12 ms, averaged over the mel bands of all that is audible."""
+    """Where the level jumps by 3 dB in 12 ms, averaged over mel bands up to 22 kHz."""
     from scipy.signal import find_peaks
 
     size = frame_length(8 * BLOCK_S, rate)

@@ -63,6 +63,10 @@ class FrameSelection:
     def values(self, frames: Array) -> Array:
         return np.sum(self.weights(frames) * frames, axis=1)
 
+    def table(self, windows: Sequence[Array]) -> Array:
+        """(windows, 7) values."""
+        return np.array([self.values(frames) for frames in windows]).reshape(-1, len(FEATURES))
+
 
 def seven_values(frames: Array, selection: FrameSelection | None = None) -> tuple[Array, Array]:
     """A window's seven values without TFS and with it, from its `timbre_frames`.

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark, write_table
+from asd_core.errors import AsdError
+
+
+def command(
+    paths: Annotated[list[Path], typer.Argument(help="Sound files, or folders or zips of them.")],
+    out: Annotated[Path | None, typer.Option(help="Write the CSV here, not to the screen.")] = None,
+) -> None:
+    """Measure each recording's boominess, brightness, depth, roughness and more."""
+    from asd_core.model.timbre_table import timbre
+
+    with progress_bar() as progress:
+        table = timbre(paths, progress=progress)
+    if table.empty:
+        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    write_table(table.round(3), out)
+    unusable = table[table["boominess"].isna()]
+    for name, problem in zip(unusable["file"], unusable["problem"], strict=True):
+        remark(f"{name}: {problem}")
+    if not unusable.empty:
+        raise typer.Exit(SOME_UNUSABLE)
