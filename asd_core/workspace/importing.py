@@ -1,0 +1,233 @@
+"""Brings recordings into the workspace, with what their names or a table say of them."""
+
+import os
+import uuid
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from asd_core.audio.facts import ClipFacts, clip_facts
+from asd_core.audio.quality import Quality
+from asd_core.audio.sources import Paths, Source, find_sources, is_recording_or_zip
+from asd_core.audio.windows import inspect
+from asd_core.errors import AsdError, UnusableAudioError
+from asd_core.parallel import map_in_threads
+from asd_core.progress import Progress, silent
+from asd_core.workspace.catalogue import as_text, now
+from asd_core.workspace.scoring import in_batches, queue_scoring
+from asd_core.workspace.store import write_file
+from asd_core.workspace.workspace import Workspace
+
+_MOST_NAMED = 5
+
+
+@dataclass
+class ImportReport:
+    clip_ids: list[int] = field(default_factory=list)
+    """Of every file that could be opened, in order, those already there included."""
+    added: int = 0
+    inbox: int = 0
+    machine_ids: set[int] = field(default_factory=set)
+    problems: list[str] = field(default_factory=list)
+    """Each unusable file, with its cause."""
+
+    @property
+    def summary(self) -> str:
+        repeats, more = len(self.clip_ids) - self.added, len(self.problems) - _MOST_NAMED
+        lines = [f"Added {self.added:,} recording{'' if self.added == 1 else 's'}."]
+        lines += [f"Already here, and counted once: {repeats:,}."] if repeats else []
+        lines += [f"Naming no machine, so in the inbox: {self.inbox:,}."] if self.inbox else []
+        lines += self.problems[:_MOST_NAMED]
+        return "\n".join(lines + ([f"{more:,} more are unusable."] if more > 0 else []))
+
+
+@dataclass(frozen=True)
+class _Arrival:
+    source: Source
+    facts: ClipFacts
+    guess: str
+    content_hash: str = ""
+    quality: Quality = field(default_factory=Quality)
+    refusal: str = ""
+
+
+def import_recordings(
+    workspace: Workspace,
+    paths: Paths,
+    machine_id: int | None = None,
+    *,
+    label: str = "",
+    table: str | os.PathLike[str] | bytes | None = None,
+    progress: Progress = silent,
+) -> ImportReport:
+    """Adds files, folders or zips, here and now. It scores nothing.
+
+    Without a machine, each clip goes to the one that it names, or to the inbox. A label from
+    a clip's name is only a guess until it is confirmed, and where it contradicts `label`,
+    neither is applied.
+    """
+    sources = _without_local_folders(paths)
+    if not sources:
+        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    arrivals = _described(sources, label, table)
+    report = ImportReport()
+    done = 0
+    for batch in in_batches(map_in_threads(lambda each: _read(workspace, each), arrivals)):
+        with workspace.catalogue.transaction():
+            for arrival in batch:
+                _record(workspace, arrival, machine_id, report)
+            for touched in report.machine_ids:
+                workspace.machines.place_clips(touched)
+        done += len(batch)
+        progress(done / len(sources), f"Read {done:,} of {len(sources):,} recordings")
+    return report
+
+
+def queue_import(
+    workspace: Workspace,
+    machine_id: int | None,
+    *,
+    uploads: Iterable[tuple[str, bytes]] = (),
+    path: str = "",
+    label: str = "",
+    table: bytes | None = None,
+) -> int:
+    """The same in the background, then scoring. Uploads go to disk first, under names of ours."""
+
+    def stage(data: bytes) -> str:
+        staged = uuid.uuid4().hex
+        write_file(workspace.uploads / staged, [data])
+        return staged
+
+    if path and not Path(path).expanduser().exists():
+        raise AsdError(f"There is no folder or file {path} on this computer. Check the path.")
+    # A folder brings its litter along; a file picked by hand gets a verdict or a cause.
+    files = [(name, stage(data)) for name, data in uploads if _is_wanted(name)]
+    if not files and not path:
+        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    arguments = {
+        "machine_id": machine_id,
+        "files": files,
+        "path": path and str(Path(path).expanduser().absolute()),
+        "label": label,
+        "table": table and stage(table),
+    }
+    to = f" to {workspace.machines.get(machine_id).name}" if machine_id else ""
+    return workspace.jobs.submit(
+        import_task, f"Adding recordings{to}", arguments, machine_id=machine_id
+    )
+
+
+def import_task(
+    workspace: Workspace,
+    progress: Progress,
+    *,
+    machine_id: int | None,
+    files: Sequence[tuple[str, str]],
+    path: str,
+    label: str,
+    table: str | None,
+) -> str:
+    uploads = [Source(name, workspace.uploads / staged) for name, staged in files]
+    report = import_recordings(
+        workspace,
+        [*uploads, *([path] if path else [])],
+        machine_id,
+        label=label,
+        table=workspace.uploads / table if table else None,
+        progress=progress,
+    )
+    for touched in sorted(report.machine_ids):
+        queue_scoring(workspace, touched)
+    return report.summary
+
+
+def machine_name(facts: ClipFacts) -> str:
+    """Each unit of a kind of machine sounds its own way, so each is a machine here."""
+    return f"{facts.machine} {facts.unit}".strip() if facts.machine else ""
+
+
+def _is_wanted(name: str) -> bool:
+    return is_recording_or_zip(name) or ("/" not in name and not name.startswith("."))
+
+
+def _without_local_folders(paths: Paths) -> list[Source]:
+    """Names start at what was given: the folders above it are private, and say nothing of it."""
+    found = []
+    for path in [paths] if isinstance(paths, str | os.PathLike | Source) else paths:
+        if isinstance(path, Source):
+            found += find_sources(path)
+            continue
+        given = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
+        for source in find_sources(given):
+            name = given.name + source.name.removeprefix(str(given)).replace(os.sep, "/")
+            found.append(replace(source, name=name))
+    return [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
+
+
+def _described(
+    sources: Sequence[Source], label: str, table: str | os.PathLike[str] | bytes | None
+) -> list[_Arrival]:
+    names = [source.name for source in sources]
+    by_name = clip_facts(names)
+    told = by_name if table is None else clip_facts(names, table)
+    # Test clips that come alone, with a label from the user, are meant for learning.
+    keeps_split = not label or any(facts.split == "train" for facts in told)
+    arrivals = []
+    for source, named, facts in zip(sources, by_name, told, strict=True):
+        if facts.label != named.label or (label and facts.label in ("", label)):
+            certain, guess = facts.label or label, ""
+        else:
+            certain, guess = "", facts.label
+        split = facts.split if keeps_split else ""
+        arrivals.append(_Arrival(source, replace(facts, label=certain, split=split), guess))
+    return arrivals
+
+
+def _read(workspace: Workspace, arrival: _Arrival) -> _Arrival:
+    try:
+        arrival = replace(arrival, content_hash=workspace.audio.put(arrival.source))
+        stored = Source(arrival.source.name, workspace.audio.path(arrival.content_hash))
+        return replace(arrival, quality=inspect(stored))
+    except UnusableAudioError as error:
+        return replace(arrival, refusal=str(error))
+
+
+def _record(
+    workspace: Workspace, arrival: _Arrival, machine_id: int | None, report: ImportReport
+) -> None:
+    facts, quality, catalogue = arrival.facts, arrival.quality, workspace.catalogue
+    if arrival.refusal:
+        report.problems.append(f"{arrival.source.name}: {arrival.refusal}")
+    if not arrival.content_hash:
+        return
+    if machine_id is None and (name := machine_name(facts)):
+        machine_id = workspace.machines.named_or_added(name).id
+    if machine_id:
+        report.machine_ids.add(machine_id)
+    workspace.audio.hold(arrival.source, arrival.content_hash)
+    same = "content_hash = ? AND machine_id IS ifnull(?, machine_id)"
+    if known := workspace.clips.where(same, arrival.content_hash, machine_id):
+        if facts.label and not known[0].label:
+            catalogue.update("clips", [known[0].id], label=facts.label, guess="", split=facts.split)
+        report.clip_ids.append(known[0].id)
+        return
+    clip_id = catalogue.insert(
+        "clips",
+        machine_id=machine_id,
+        content_hash=arrival.content_hash,
+        name=arrival.source.name,
+        **{fact: getattr(facts, fact) for fact in ("label", "split", "unit", "domain", "group")},
+        guess=arrival.guess,
+        recorded=as_text(facts.time),
+        added=now(),
+        usable=not arrival.refusal,
+        problem=arrival.refusal or " ".join(quality.problems),
+        duration_s=quality.duration_s,
+        rate=quality.rate,
+        channels=quality.channels,
+        level_dbfs=None if arrival.refusal else quality.level_dbfs,
+    )
+    report.clip_ids.append(clip_id)
+    report.added += 1
+    report.inbox += machine_id is None

@@ -1,0 +1,210 @@
+"""A machine's models. Earlier ones stay, and each baseline has one that gives its verdicts."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+from asd_core.audio.sources import Source
+from asd_core.detectors.registry import DEFAULT_DETECTOR
+from asd_core.errors import AsdError
+from asd_core.workspace.catalogue import LIST, Catalogue, as_json, now
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.store import Store
+
+if TYPE_CHECKING:
+    from asd_core.model.model import Model
+
+DRIFT_SHARE = 0.2
+"""The share of healthy clips that score above a model's drift level."""
+TRAINABLE = "usable AND split != 'test'"
+"""SQL: the clips that training may use, each in the role that its label gives it."""
+
+
+@dataclass(frozen=True)
+class TrainOptions:
+    """The arguments of `train` that are not recordings in the workspace."""
+
+    detector: str = DEFAULT_DETECTOR
+    filter: str = "auto"
+    preset: str = "quick"
+    settings: dict[str, Any] = field(default_factory=dict)
+    filter_settings: dict[str, Any] = field(default_factory=dict)
+    interference: str = ""
+    """A folder of noises."""
+    fixed_installation: bool = False
+    false_alarm_rate: float = 0.05
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class ModelRecord:
+    id: int
+    machine_id: int
+    baseline_id: int
+    number: int
+    """Counted from 1 for each machine."""
+    content_hash: str
+    """Of the model file: a key for caches. The false-alarm rate is no part of it."""
+    detector: str
+    filter: str
+    options: TrainOptions | None
+    """None for an imported model."""
+    signature: dict[str, str]
+    """By label, a digest of the clips that it was trained on."""
+    healthy_count: int
+    false_alarm_rate: float
+    threshold: float
+    check_threshold: float
+    drift_level: float
+    created: datetime
+
+    @property
+    def title(self) -> str:
+        filter = "" if self.filter == "none" else f" with {self.filter} filter"
+        return f"Model {self.number}: {self.detector}{filter}"
+
+
+class Models:
+    def __init__(self, catalogue: Catalogue, store: Store, audio: Store) -> None:
+        self._catalogue, self._store, self._audio = catalogue, store, audio
+
+    def get(self, model_id: int) -> ModelRecord:
+        found = self._select("id = ?", model_id)
+        if not found:
+            raise AsdError("That model has been deleted.")
+        return found[0]
+
+    def of(self, machine_id: int) -> list[ModelRecord]:
+        """Newest first, from every baseline."""
+        return self._select("machine_id = ?", machine_id)
+
+    def current(self, baseline_id: int) -> list[ModelRecord]:
+        """The model in use, then the newest of each other (detector, filter). All score new clips."""
+        in_use = self._catalogue.value("SELECT model_id FROM baselines WHERE id = ?", baseline_id)
+        kinds: dict[tuple[str, str], ModelRecord] = {}
+        records = self._select("baseline_id = ?", baseline_id)
+        for record in sorted(records, key=lambda record: record.id != in_use):
+            kinds.setdefault((record.detector, record.filter), record)
+        return list(kinds.values())
+
+    def trained_on(self, clip_ids: Sequence[int]) -> list[ModelRecord]:
+        return self._select(
+            f"""EXISTS (SELECT 1 FROM clips c JOIN model_clips t USING (content_hash)
+            WHERE t.model_id = models.id AND c.id IN {LIST})""",
+            as_json(clip_ids),
+        )
+
+    def training_hashes(self, model_id: int) -> set[str]:
+        """Of every clip that training was given: healthy, faulty or any other."""
+        statement = "SELECT content_hash FROM model_clips WHERE model_id = ?"
+        return {row[0] for row in self._catalogue.rows(statement, model_id)}
+
+    def load(self, record: ModelRecord) -> "Model":
+        """At its present false-alarm rate, and able to play its healthy clips."""
+        from asd_core.model.file import load_model
+
+        model = load_model(self._store.path(record.content_hash))
+        for clip in model.clips:
+            # A model file may come from anyone: only a true hash may become a path.
+            if (
+                clip.content_hash.isalnum()
+                and (path := self._audio.path(clip.content_hash)).exists()
+            ):
+                model.healthy_sources[clip.content_hash] = Source(clip.name, path)
+        return model.with_false_alarm_rate(record.false_alarm_rate)
+
+    def add(
+        self,
+        machine: Machine,
+        model: "Model",
+        *,
+        options: TrainOptions | None = None,
+        signature: dict[str, str] | None = None,
+        hashes: Iterable[str] = (),
+        use: bool = True,
+    ) -> ModelRecord:
+        """A baseline's first model is put in use in any case."""
+        from asd_core.model.file import model_bytes
+
+        file = Source("model", model_bytes(model))
+        content_hash = self._store.put(file)
+        used = [clip.content_hash for clip in model.clips if not clip.left_out]
+        with self._catalogue.transaction():
+            self._store.hold(file, content_hash)
+            last = "SELECT ifnull(max(number), 0) FROM models WHERE machine_id = ?"
+            model_id = self._catalogue.insert(
+                "models",
+                machine_id=machine.id,
+                baseline_id=machine.baseline_id,
+                number=self._catalogue.value(last, machine.id) + 1,
+                content_hash=content_hash,
+                detector=model.recipe.detector,
+                filter=model.recipe.filter,
+                options=options and as_json(asdict(options)),
+                signature=as_json(signature or {}),
+                healthy_count=len(used),
+                drift_level=model.calibration.threshold(DRIFT_SHARE),
+                created=now(),
+                **_thresholds(model),
+            )
+            self._catalogue.rows(
+                "INSERT INTO model_clips SELECT ?, value FROM json_each(?)",
+                model_id,
+                as_json(sorted({*used, *hashes})),
+            )
+            self._catalogue.rows(
+                "UPDATE baselines SET model_id = ? WHERE id = ? AND (? OR model_id IS NULL)",
+                model_id,
+                machine.baseline_id,
+                use,
+            )
+            return self.get(model_id)
+
+    def use(self, record: ModelRecord) -> None:
+        self._catalogue.update("baselines", [record.baseline_id], model_id=record.id)
+
+    def set_false_alarm_rate(self, record: ModelRecord, rate: float) -> None:
+        """Clips that stay normal keep their scores; the others are left to be judged again."""
+        model = self.load(record).with_false_alarm_rate(rate)
+        with self._catalogue.transaction():
+            self._catalogue.update("models", [record.id], **_thresholds(model))
+            self._catalogue.rows(
+                """DELETE FROM scores WHERE model_id = ? AND verdict != 'unusable'
+                AND NOT (verdict = 'normal' AND score <= ?)""",
+                record.id,
+                model.check_threshold,
+            )
+
+    def signature(self, baseline_id: int, labels: Iterable[str]) -> dict[str, str]:
+        """By label, a digest of all that training would be told about the clips now."""
+        statement = f"""SELECT ifnull(group_concat(line), '') FROM (
+            SELECT json_array(content_hash, domain, "group", keep) AS line FROM clips
+            WHERE baseline_id = ? AND label = ? AND {TRAINABLE} ORDER BY content_hash)"""
+        lines = {label: self._catalogue.value(statement, baseline_id, label) for label in labels}
+        return {label: hashlib.sha256(text.encode()).hexdigest() for label, text in lines.items()}
+
+    def is_out_of_date(self, record: ModelRecord) -> bool:
+        """Whether its clips or their labels have changed since it was trained."""
+        return record.signature != self.signature(record.baseline_id, record.signature)
+
+    def _select(self, condition: str, *values: object) -> list[ModelRecord]:
+        statement = f"SELECT * FROM models WHERE {condition} ORDER BY id DESC"
+        return [_record(row) for row in self._catalogue.rows(statement, *values)]
+
+
+def _thresholds(model: "Model") -> dict[str, float]:
+    return {
+        name: getattr(model, name) for name in ("false_alarm_rate", "threshold", "check_threshold")
+    }
+
+
+def _record(row: sqlite3.Row) -> ModelRecord:
+    cells = dict(row)
+    cells["options"] = cells["options"] and TrainOptions(**json.loads(cells["options"]))
+    cells["signature"] = json.loads(cells["signature"])
+    cells["created"] = datetime.fromisoformat(cells["created"])
+    return ModelRecord(**cells)

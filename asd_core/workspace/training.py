@@ -1,0 +1,221 @@
+"""Trains a machine's models from its labelled clips."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from asd_core.audio.sources import Source
+from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_names
+from asd_core.errors import AsdError
+from asd_core.progress import Progress, silent, span
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.models import TRAINABLE, ModelRecord, TrainOptions
+from asd_core.workspace.scoring import queue_scoring, score_missing
+from asd_core.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from asd_core.model.fitting import Plan
+
+_LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
+_MOST_OTHER_MACHINES = 12
+_LONG_ENOUGH_ALONE_S = 60
+_WANTED = {
+    "clean": "machine-only recordings",
+    "noise": "noise-only recordings",
+    "faults": "recordings labelled faulty",
+    "others": "healthy recordings of another machine",
+}
+
+
+@dataclass(frozen=True)
+class Stock:
+    """What a machine has to train on."""
+
+    counts: dict[str, int]
+    """By train()'s argument: healthy, clean, noise, faults, others."""
+    healthy_s: float
+
+
+def training_clips(workspace: Workspace, machine: Machine, label: str = "healthy") -> list[Clip]:
+    condition = f"baseline_id = ? AND label = ? AND {TRAINABLE}"
+    return workspace.clips.where(condition, machine.baseline_id, label)
+
+
+def other_machines(workspace: Workspace, machine: Machine) -> dict[str, list[Clip]]:
+    """Their healthy clips, by name. Synthetic and real machines never teach each other."""
+    found = {}
+    for other in workspace.machines.all():
+        if other.id != machine.id and other.synthetic == machine.synthetic:
+            if clips := training_clips(workspace, other):
+                found[other.name] = clips
+            if len(found) == _MOST_OTHER_MACHINES:
+                break
+    return found
+
+
+def stock(workspace: Workspace, machine: Machine) -> Stock:
+    rows = workspace.catalogue.rows(
+        f"""SELECT label, count(*), sum(duration_s) FROM clips
+        WHERE baseline_id = ? AND {TRAINABLE} GROUP BY label""",
+        machine.baseline_id,
+    )
+    totals = {label: (count, seconds) for label, count, seconds in rows}
+    labels = {"healthy": "healthy"} | _LABEL_OF_ARGUMENT
+    counts = {argument: totals.get(label, (0, 0))[0] for argument, label in labels.items()}
+    counts["others"] = workspace.catalogue.value(
+        f"""SELECT EXISTS (SELECT 1 FROM clips JOIN machines m ON m.id = machine_id
+        WHERE m.id != ? AND synthetic = ? AND label = 'healthy' AND {TRAINABLE})""",
+        machine.id,
+        machine.synthetic,
+    )
+    return Stock(counts, totals.get("healthy", (0, 0))[1])
+
+
+def plan_for(options: TrainOptions) -> "Plan":
+    from asd_core.model.training import make_plan
+
+    return make_plan(
+        options.detector, options.filter, options.preset, options.settings, options.filter_settings
+    )
+
+
+def obstacle(options: TrainOptions, available: Stock) -> str | None:
+    """Why this cannot be trained yet, with the remedy."""
+    try:
+        plan = plan_for(options)
+    except (AsdError, ImportError) as error:
+        return str(error)
+    parts: list[tuple[Any, Any]] = [(plan.detector, plan.settings)]
+    for kind, settings in parts + ([(plan.filter, plan.filter_settings)] if plan.filter else []):
+        if reason := kind.unavailable(settings):
+            return str(reason)
+        required = kind.needs.requires_one_of
+        if required and not any(available.counts.get(argument) for argument in required):
+            return f"Needs {' or '.join(_WANTED[each] for each in required)}. Add some on Clips."
+    least, healthy = plan.detector.needs.least_clips, available.counts["healthy"]
+    if healthy < least and available.healthy_s < _LONG_ENOUGH_ALONE_S:
+        return (
+            f"Needs at least {least} healthy recordings, or one of a minute or more; "
+            f"there {'is' if healthy == 1 else 'are'} {healthy}. Add some on Clips."
+        )
+    return None
+
+
+def train_model(
+    workspace: Workspace,
+    machine_id: int,
+    options: TrainOptions | None = None,
+    *,
+    use: bool = True,
+    progress: Progress = silent,
+) -> ModelRecord:
+    """Trains, stores and scores, here and now. With `use`, the model gives the verdicts."""
+    record = _fit(workspace, machine_id, options or TrainOptions(), use, span(progress, 0, 0.85))
+    score_missing(workspace, record, span(progress, 0.85, 1))
+    return record
+
+
+def queue_training(
+    workspace: Workspace, machine: Machine, options: TrainOptions, *, use: bool = True
+) -> int:
+    quick = options.detector == DEFAULT_DETECTOR and options.filter != "correlation"
+    filter = "" if options.filter in ("auto", "none") else f" with the {options.filter} filter"
+    return workspace.jobs.submit(
+        train_task,
+        f"Training {options.detector}{filter} for {machine.name}",
+        {"machine_id": machine.id, "options": asdict(options), "use": use},
+        machine_id=machine.id,
+        lane="quick" if quick else "slow",
+    )
+
+
+def usual_options(workspace: Workspace, machine: Machine) -> TrainOptions:
+    """Those of the model in use, or of the last one that was, with its present false-alarm rate."""
+    used = [each.model_id for each in workspace.machines.baselines(machine.id) if each.model_id]
+    if not used:
+        return TrainOptions()
+    record = workspace.models.get(used[-1])
+    options = record.options or TrainOptions(record.detector)
+    return replace(options, false_alarm_rate=record.false_alarm_rate)
+
+
+def queue_every_detector(workspace: Workspace, machine: Machine, like: TrainOptions) -> int:
+    """Queues each detector whose needs are met, quickest first, and gives how many."""
+    available = stock(workspace, machine)
+    shared = replace(like, filter="auto", settings={}, filter_settings={})
+    every = (replace(shared, detector=name) for name in detector_names())
+    ready = [options for options in every if not obstacle(options, available)]
+    for options in sorted(ready, key=lambda options: estimate_seconds(options, available)):
+        queue_training(workspace, machine, options, use=False)
+    return len(ready)
+
+
+def queue_every_machine(workspace: Workspace) -> int:
+    """Queues each machine that has no model, or one that is out of date, and gives how many."""
+    queued = 0
+    for machine in workspace.machines.all():
+        in_use = workspace.models.get(machine.model_id) if machine.model_id else None
+        if in_use is None or workspace.models.is_out_of_date(in_use):
+            options = usual_options(workspace, machine)
+            if not obstacle(options, stock(workspace, machine)):
+                queue_training(workspace, machine, options)
+                queued += 1
+    return queued
+
+
+def estimate_seconds(options: TrainOptions, available: Stock) -> float:
+    return plan_for(options).estimate_seconds(available.counts["healthy"], available.healthy_s)
+
+
+def train_task(
+    workspace: Workspace, progress: Progress, *, machine_id: int, options: dict[str, Any], use: bool
+) -> None:
+    train_model(workspace, machine_id, TrainOptions(**options), use=use, progress=progress)
+    queue_scoring(workspace, machine_id)
+
+
+def _fit(
+    workspace: Workspace, machine_id: int, options: TrainOptions, use: bool, progress: Progress
+) -> ModelRecord:
+    import pandas as pd
+
+    from asd_core.model.training import train
+
+    plan = plan_for(options)
+    needs = [plan.detector.needs, *([plan.filter.needs] if plan.filter else [])]
+    taken = {a for a in (*_LABEL_OF_ARGUMENT, "others") if any(n.takes(a) for n in needs)}
+    labels = {a: label for a, label in _LABEL_OF_ARGUMENT.items() if a in taken}
+    with workspace.catalogue.transaction():
+        machine = workspace.machines.get(machine_id)
+        healthy = training_clips(workspace, machine)
+        extras = {a: training_clips(workspace, machine, label) for a, label in labels.items()}
+        signature = workspace.models.signature(machine.baseline_id, ["healthy", *labels.values()])
+    if not healthy:
+        raise AsdError(
+            f"{machine.name} has no healthy recordings to learn from. Add some on Clips."
+        )
+    others = other_machines(workspace, machine) if "others" in taken else {}
+
+    def sources(clips: Sequence[Clip]) -> list[Source]:
+        # Two clips may share a name, and the table below tells them apart by it.
+        return [replace(workspace.clips.source(c), name=f"{c.id}/{c.file_name}") for c in clips]
+
+    files = sources(healthy)
+    rows = [(file.name, clip.group, clip.domain) for file, clip in zip(files, healthy, strict=True)]
+    arguments = asdict(options) | {argument: sources(clips) for argument, clips in extras.items()}
+    arguments["interference"] = [Path(options.interference)] if options.interference else []
+    model = train(
+        files,
+        others={name: sources(clips) for name, clips in others.items()},
+        metadata=pd.DataFrame(rows, columns=["file", "group", "domain"]),
+        keep=sources([clip for clip in healthy if clip.keep]),
+        progress=progress,
+        **arguments,
+    )
+    progress(1, "Saving the model")
+    hashes = [clip.content_hash for clips in (*extras.values(), *others.values()) for clip in clips]
+    return workspace.models.add(
+        machine, model, options=options, signature=signature, hashes=hashes, use=use
+    )

@@ -1,0 +1,75 @@
+"""The app in a process of its own, and a browser on it, for benchmarks and browser tests."""
+
+import os
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import Page
+
+ROOT = Path(__file__).parents[1]
+_START_LIMIT_S = 120
+_SETTLED = """() => document.querySelector('h1')
+    && document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
+    && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+
+
+class Server:
+    """`with Server(folder) as server: page.goto(server.url("explain", clip=3))`."""
+
+    def __init__(self, workspace: Path, **environment: str) -> None:
+        self.environment = os.environ | {"ASD_WORKSPACE": str(workspace)} | environment
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+
+    def __enter__(self) -> "Server":
+        self.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def url(self, page: str = "", **place: object) -> str:
+        query = "&".join(f"{name}={value}" for name, value in place.items())
+        return f"http://127.0.0.1:{self.port}/{page}{'?' if query else ''}{query}"
+
+    def start(self) -> None:
+        self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed by stop)
+        options = [f"--server.port={self.port}", "--server.headless=true"]
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), *options],
+            env=self.environment,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+        )
+        deadline = time.monotonic() + _START_LIMIT_S
+        while self.process.poll() is None and time.monotonic() < deadline:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+                return
+            time.sleep(0.05)
+        raise RuntimeError(f"The app did not start:\n{self.stop()}")
+
+    def log(self) -> str:
+        self._log.seek(0)
+        return self._log.read()
+
+    def stop(self) -> str:
+        """Kills the server and its workers outright, and gives all that they printed."""
+        with suppress(psutil.NoSuchProcess):
+            server = psutil.Process(self.process.pid)
+            for process in (server, *server.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
+        self.process.wait()
+        with self._log:
+            return self.log()
+
+
+def settle(page: Page) -> None:
+    """Waits until the page's script has run to its end."""
+    page.wait_for_function(_SETTLED)
