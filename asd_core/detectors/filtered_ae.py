@@ -7,13 +7,13 @@ import numpy as np
 from asd_core.detectors.base import TrainingData
 from asd_core.detectors.reconstruction.examples import Examples
 from asd_core.detectors.reconstruction.front_ends import MelReconstructor, MelSettings
-from asd_core.detectors.reconstruction.schedule import BATCH_HELP
+from asd_core.detectors.reconstruction.schedule import batch_setting
 from asd_core.settings import setting
 
 
 @dataclass(frozen=True)
 class FilteredAeSettings(MelSettings):
-    batch: int = setting(64, BATCH_HELP, low=8, high=8192)
+    batch: int = batch_setting(64, paper=64)
     smote: bool = setting(True, "Make up examples of the rarer operating conditions (SMOTE).")
     mixup: float = setting(
         0.2, "How strongly examples are blended in pairs (mixup's alpha); 0 is off.", low=0, high=8

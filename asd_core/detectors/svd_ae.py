@@ -7,4 +7,4 @@ class SvdAe(SvdReconstructor[SvdSettings]):
     name = "svd-ae"
     summary = "Describes the sound by its main spectral shapes, and flags unusual mixes of them."
     Settings = SvdSettings
-    step_seconds = (0.001, 7e-6)
+    step_seconds = (0.002, 1e-5)

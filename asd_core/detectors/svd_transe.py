@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from asd_core.arrays import Array, Arrays, unnest
 from asd_core.detectors.reconstruction.front_ends import SvdReconstructor, SvdSettings
+from asd_core.detectors.reconstruction.schedule import batch_setting, learning_rate_setting
 
 if TYPE_CHECKING:
     from torch import nn
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TransESettings(SvdSettings):
+    batch: int = batch_setting(128, paper=256)
+    learning_rate: float = learning_rate_setting(0.005)
     context: int = 11
     heads: int = 2
 
@@ -21,7 +24,7 @@ class SvdTransE(SvdReconstructor[TransESettings]):
     name = "svd-transe"
     summary = "Predicts each moment from those around it, and flags sound that surprises it."
     Settings = TransESettings
-    step_seconds = (0.002, 4e-5)
+    step_seconds = (0.003, 4e-5)
 
     def _network(self, values: int) -> "nn.Module":
         from asd_core.detectors.reconstruction.networks import TransE

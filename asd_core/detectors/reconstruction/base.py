@@ -36,7 +36,7 @@ class Reconstructor(Detector[S]):
     """The dense autoencoder on some (values, frames) picture of the sound, here called a gram."""
 
     cheap_to_refit = False
-    step_seconds: ClassVar[tuple[float, float]] = (0.001, 1.2e-5)
+    step_seconds: ClassVar[tuple[float, float]] = (0.002, 1.6e-5)
     """What a training step takes on a laptop's cores: in itself, and for each example."""
 
     @abstractmethod
@@ -135,8 +135,12 @@ class Reconstructor(Detector[S]):
     def _network(self, values: int) -> "nn.Module":
         from asd_core.detectors.reconstruction.networks import DenseAutoencoder
 
-        shape = self.settings
-        return DenseAutoencoder(values * shape.context, shape.hidden, shape.depth, shape.bottleneck)
+        asked = self.settings
+        inputs = values * asked.context
+        network = DenseAutoencoder(inputs, asked.hidden, asked.depth, asked.bottleneck)
+        if asked.sprint:
+            network.start_nearly_linear()
+        return network
 
     def _weights(self, network: "nn.Module") -> Arrays:
         from asd_core.detectors.reconstruction.networks import DenseAutoencoder

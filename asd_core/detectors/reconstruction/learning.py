@@ -22,7 +22,7 @@ def learn(
     """Lowers the mean square of the network's output. It ends on the CPU, ready to predict."""
     device, steps = best_device(), schedule.steps(len(examples))
     network.to(device).train()
-    optimiser = torch.optim.Adam(network.parameters(), fused=True)
+    optimiser = torch.optim.Adam(network.parameters(), betas=schedule.adam_betas, fused=True)
     arrays = examples.batches(schedule.batches_in_epoch(len(examples)), np.random.default_rng(seed))
     batches: Iterator[torch.Tensor] = (torch.from_numpy(batch).to(device) for batch in arrays)
     with torch.enable_grad():

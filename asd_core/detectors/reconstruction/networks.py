@@ -24,6 +24,12 @@ class DenseAutoencoder(nn.Module):
             values = norm(linear(values)).relu_()
         return runs - self.output(values).view_as(runs)
 
+    def start_nearly_linear(self) -> None:
+        """With most ReLUs open, a few dozen steps find the main directions of the sound."""
+        for name, weights in self.norms.named_parameters():
+            if name.endswith("bias"):
+                nn.init.ones_(weights)
+
     def plain_layers(self) -> Arrays:
         """Each layer as one matrix and bias, batch norm folded in, for scoring without torch."""
         pairs = zip(self.linears, self.norms, strict=True)
