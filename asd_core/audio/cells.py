@@ -60,5 +60,5 @@ def _text(table: str | os.PathLike[str] | bytes) -> str:
         return table.decode("utf-8-sig")
     except UnicodeError as error:
         raise AsdError(
-            'The table is a workbook, or text in another encoding than UTF-8. Save it as "CSV UTF-8".'
+            'The table is a workbook, or text that is not UTF-8. Save it as "CSV UTF-8".'
         ) from error
