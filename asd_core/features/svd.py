@@ -7,7 +7,7 @@ import numpy as np
 
 from asd_core.arrays import Array, Arrays
 from asd_core.features.frames import FrameRecipe
-from asd_core.features.spectra import power_spectrogram
+from asd_core.features.spectra import istft, power_spectrogram, stft
 from asd_core.settings import setting
 
 DB_PER_NEPER = 20 / np.log(10)
@@ -38,13 +38,29 @@ def stationary_noise(power: Array) -> Array:
     return power @ (weights / weights.sum())
 
 
-def log_amplitudes(samples: Array, rate: int, recipe: SvdRecipe) -> Array:
-    """(bands, frames) natural logarithm of the amplitude, less the clip's stationary noise."""
+def band_power(samples: Array, rate: int, recipe: SvdRecipe) -> Array:
+    """(bands, frames) of mono samples."""
     size, bins = recipe.size(rate), recipe.band_bins(rate)
     power = power_spectrogram(samples, size=size, hop=size // 2)[bins[0] : bins[-1]]
-    power = power.reshape(len(bins) - 1, -1, power.shape[1]).mean(axis=1) + recipe.power_floor
+    return power.reshape(len(bins) - 1, -1, power.shape[1]).mean(axis=1) + recipe.power_floor
+
+
+def log_amplitudes(samples: Array, rate: int, recipe: SvdRecipe) -> Array:
+    """(bands, frames) natural logarithm of the amplitude, less the clip's stationary noise."""
+    power = band_power(samples, rate, recipe)
     noise = stationary_noise(power)[:, None]
     return 0.5 * np.log(np.maximum(power - noise, recipe.noise_kept * noise))
+
+
+def apply_gains(samples: Array, rate: int, recipe: SvdRecipe, gains: Array) -> Array:
+    """Scales each (band, frame) of the sound, keeping its phase. What is in no band is dropped."""
+    size, bins = recipe.size(rate), recipe.band_bins(rate)
+    spectra = stft(samples, size=size, hop=size // 2, centre=True)
+    # Centred frames start one hop before those of `band_power`, and end after them.
+    frames = np.clip(np.arange(spectra.shape[1]) - 1, 0, gains.shape[1] - 1)
+    mask = np.zeros(spectra.shape, np.float32)
+    mask[bins[0] : bins[-1]] = np.repeat(gains[:, frames], np.diff(bins), axis=0)
+    return istft(spectra * mask, hop=size // 2, length=len(samples))
 
 
 @dataclass(frozen=True)
@@ -58,7 +74,9 @@ class Basis:
     variance_kept: Array
     """By the first 1, 2, ... shapes: 1 − squared error / variance about the mean spectrum."""
     mean: Array
-    """The mean spectrum."""
+    """Of each component over the frames that the basis was fitted to."""
+    spread: Array
+    """Their standard deviations."""
 
     def project(self, spectrogram: Array) -> Array:
         """The feature-gram, (components, frames)."""
@@ -84,5 +102,6 @@ def fit_basis(spectrograms: Iterable[Array], components: int) -> Basis:
     shapes = shapes * np.sign(shapes[np.abs(shapes).argmax(axis=0), np.arange(shapes.shape[1])])
     variance = max(float(energies.sum() - total @ total / frames), 1e-12)
     kept = np.clip(1 - (energies.sum() - np.cumsum(energies)) / variance, 0, 1)
-    shapes = np.ascontiguousarray(shapes, np.float32)
-    return Basis(shapes, np.sqrt(energies), kept, (total / frames).astype(np.float32))
+    mean = total @ shapes / frames
+    spread = np.sqrt(np.maximum(energies[: len(mean)] / frames - mean**2, 1e-6))
+    return Basis(np.ascontiguousarray(shapes, np.float32), np.sqrt(energies), kept, mean, spread)

@@ -55,6 +55,8 @@ def test_the_basis_is_numpys_svd_of_the_joined_spectrograms(seed, clips):
     basis = fit_basis(iter(pieces), 5)
     assert basis.singular_values == pytest.approx(values, rel=1e-6)
     assert np.abs(basis.shapes.T @ vectors[:, :5]) == pytest.approx(np.eye(5), abs=1e-4)
+    assert basis.mean == pytest.approx(basis.project(joined).mean(axis=1), abs=1e-4)
+    assert basis.spread == pytest.approx(basis.project(joined).std(axis=1), abs=1e-4)
     left = np.square(joined - basis.rebuild(joined, 5)).sum()
     variance = joined.var(axis=1).sum() * joined.shape[1]
     assert basis.variance_kept[4] == pytest.approx(1 - left / variance, abs=1e-4)

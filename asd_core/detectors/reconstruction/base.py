@@ -89,10 +89,11 @@ class Reconstructor(Detector[S]):
         squares = np.square(self._weighed(self.residuals(features)))
         return float(np.log(squares.mean(dtype=np.float64) + 1e-12))
 
-    def error_ratios(self, features: Arrays) -> tuple[Array, Array]:
-        """Frame times, and (values, frames) squared error as a multiple of each value's usual."""
+    def error_ratios(self, features: Arrays) -> tuple[Array, Array, Array]:
+        """Frame times, and the squared error over the usual: by (value, frame), and by frame."""
         times_s, squares = self._by_frame(self._weighed(self.residuals(features)))
-        return times_s, squares / self._state["usual"][:, None]
+        usual = self._state["usual"]
+        return times_s, squares / usual[:, None], squares.mean(axis=0) / usual.mean()
 
     def evidence(self, features: Arrays) -> Evidence:
         times_s, squares = self._by_frame(self.in_bands(self._weighed(self.residuals(features))))

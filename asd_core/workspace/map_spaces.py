@@ -1,0 +1,128 @@
+"""The feature spaces that the Map can show: a model's own, and timbre with and without TFS."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from asd_core.arrays import Array, Arrays
+from asd_core.audio.windows import WindowReader
+from asd_core.detectors.registry import DEFAULT_DETECTOR
+from asd_core.errors import UnusableAudioError
+from asd_core.features.frame_selection import FrameSelection, seven_values
+from asd_core.features.projection import principal_components
+from asd_core.features.timbre import DEFAULT_RECIPE, timbre_frames
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.models import ModelRecord
+from asd_core.workspace.scoring import assessment
+from asd_core.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from asd_core.model.model import Model
+
+
+class Space(ABC):
+    """Places the usable clips of one baseline, but for machine-only and noise-only ones."""
+
+    model_id: int | None = None
+    name: str
+    panels: tuple[str, ...]
+    recipe: object
+    """All but the clip that its features depend on."""
+    is_light = True
+    """It needs no library that is slow to load, so a page may measure a few clips itself."""
+
+    def __init__(self, workspace: Workspace, baseline_id: int) -> None:
+        self.workspace, self.baseline_id = workspace, baseline_id
+
+    @cached_property
+    def clips(self) -> list[Clip]:
+        condition = "baseline_id = ? AND usable AND label NOT IN ('clean', 'noise')"
+        return self.workspace.clips.where(condition, self.baseline_id)
+
+    @property
+    def inputs(self) -> object:
+        """All that the points depend on, besides the recipe."""
+        return [(clip.id, clip.content_hash, clip.excluded) for clip in self.clips]
+
+    def features(self, clip: Clip) -> Array | None:
+        def measure() -> Arrays:
+            try:
+                return {"features": self._measure(clip)}
+            except UnusableAudioError:
+                return {}
+
+        key = {"map": self.recipe, "excluded": clip.excluded}
+        return self.workspace.cache.get(clip.content_hash, key, measure).get("features")
+
+    @abstractmethod
+    def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
+        """(panels, clips, principal components)"""
+
+    @abstractmethod
+    def _measure(self, clip: Clip) -> Array: ...
+
+
+class ModelSpace(Space):
+    """A long clip is placed by its worst window."""
+
+    panels = ("",)
+
+    def __init__(self, workspace: Workspace, record: ModelRecord) -> None:
+        super().__init__(workspace, record.baseline_id)
+        self.record, self.model_id, self.recipe = record, record.id, record.content_hash
+        self.name = f"model {record.number}"
+        self.is_light = record.detector == DEFAULT_DETECTOR and record.filter != "correlation"
+
+    def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
+        return principal_components(np.stack(features))[None]
+
+    @cached_property
+    def _model(self) -> "Model":
+        return self.workspace.models.load(self.record)
+
+    def _measure(self, clip: Clip) -> Array:
+        model, found = self._model, assessment(self.workspace, clip, self.record, self._model)
+        if not found.windows:
+            raise UnusableAudioError(found.problem)
+        source = self.workspace.clips.source(clip)
+        samples = model.window(source, found.worst_window.start_s, clip.excluded).samples
+        heard = (
+            branch.describe(samples)
+            if len(samples) == len(model.intake.channels) or not branch.needs_all_channels
+            else branch.detector.describe(samples[0])
+            for branch in model.branches
+        )
+        pairs = zip(model.branches, heard, strict=True)
+        return np.concatenate([b.detector.embed(f) for b, f in pairs]).astype(np.float32)
+
+
+class TimbreSpace(Space):
+    """Needs no model. A long clip is placed by its first window."""
+
+    name = "timbre"
+    panels = ("Without TFS: every moment counts", "With TFS: only the strongest moments")
+    recipe = DEFAULT_RECIPE
+
+    @property
+    def inputs(self) -> object:
+        return super().inputs, [clip.label == "healthy" for clip in self.clips]
+
+    def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
+        healthy = [f for clip, f in zip(clips, features, strict=True) if clip.label == "healthy"]
+        selection = FrameSelection.learn(healthy or features)
+        values = np.stack([seven_values(frames, selection) for frames in features], axis=1)
+        values /= np.maximum(values.std(axis=1, keepdims=True), 1e-3)
+        return np.stack([principal_components(panel) for panel in values])
+
+    def _measure(self, clip: Clip) -> Array:
+        reader = WindowReader(self.workspace.clips.source(clip), exclude=clip.excluded)
+        return timbre_frames(next(iter(reader)).mono, clip.rate)
+
+
+def open_space(workspace: Workspace, baseline_id: int, model_id: int | None) -> Space:
+    if model_id is None:
+        return TimbreSpace(workspace, baseline_id)
+    return ModelSpace(workspace, workspace.models.get(model_id))

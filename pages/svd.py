@@ -1,0 +1,29 @@
+"""Which spectral shapes make up this machine's sound, and which does this clip break?"""
+
+from asd_core.audio.windows import LONGEST_WINDOW_S
+from asd_core.workspace import shapes
+from pages.widgets import resources, selection, shell, svd
+
+workspace = shell.page("SVD")
+machine = shell.machine()
+clip = selection.clip(machine)
+record = selection.model_if_any(
+    machine, clip, accepts=lambda each: each.detector in shapes.SVD_DETECTORS
+)
+
+if record:
+    model = resources.model(record)
+    start_s = svd.window_start(clip, model.intake.window_s, record)
+    parts = shapes.decompose(workspace, clip, model, start_s)
+    learned_from = f"the {svd.ORIGIN_WORDS[shapes.basis_label(model)]} recordings of {record.title}"
+else:
+    origin = shapes.origin_for(workspace, clip)
+    start_s = svd.window_start(clip, LONGEST_WINDOW_S, None)
+    parts = shapes.decompose_untrained(workspace, clip, origin, start_s)
+    learned_from = f"{len(origin.clips)} of the {svd.ORIGIN_WORDS[origin.label]} recordings"
+
+svd.machine_shapes(parts, learned_from)
+svd.clip_in_shapes(parts)
+svd.chosen_shapes(parts)
+with shell.boundary():
+    svd.models_errors(workspace, machine, clip, record, start_s)

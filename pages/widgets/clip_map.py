@@ -1,0 +1,170 @@
+"""The Map page's controls, its chart, and what a click or a lasso leads to."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from asd_core.audio.sound import Audio
+from asd_core.audio.windows import WindowReader
+from asd_core.features.projection import LEAST_FOR_UMAP
+from asd_core.figures import theme
+from asd_core.figures.clip_map import COLOURINGS, map_figure
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.map_layout import Layout
+from asd_core.workspace.map_spaces import Space
+from asd_core.workspace.models import ModelRecord
+from asd_core.workspace.workspace import Workspace
+from pages.widgets import place, resources, shell
+from pages.widgets.player import player
+from pages.widgets.text import LABEL_WORDS, count, escape, verdict_badge
+
+_COLOURING_WORDS = {name: name.capitalize() for name in COLOURINGS} | {"domain": "Condition"}
+_BUTTONS = {"healthy": "Label healthy", "faulty": "Label faulty", "": "Remove labels"}
+
+
+def choose_timbre(record: ModelRecord | None) -> bool:
+    """Whether to place clips by timbre rather than by the model's features."""
+    if record is None:
+        return True
+    words = {False: escape(record.detector), True: "Timbre"}
+    tip = "A detector's own features, or the seven timbre values. The sidebar has other models."
+    return bool(_choose("Place by", words, tip))
+
+
+def choose_colouring(*, scored: bool) -> str:
+    words = {k: word for k, word in _COLOURING_WORDS.items() if scored or k in ("label", "domain")}
+    return str(_choose("Colour by", words, "Condition is the operating condition, or domain."))
+
+
+def choose_lasso() -> bool:
+    lasso = bool(_choose("Pointer", {False: "Click to listen", True: "Lasso to label"}))
+    if not lasso:
+        st.session_state.pop("map_lassoed", None)
+    return lasso
+
+
+def choose_umap(layout: Layout) -> bool:
+    if layout.umap is None:
+        return False
+    tip = "UMAP keeps neighbours together. PCA keeps large distances, so outliers stay far out."
+    return bool(_choose("Layout", {True: "UMAP", False: "PCA"}, tip))
+
+
+def chart(
+    space: Space,
+    layout: Layout,
+    table: pd.DataFrame,
+    clip: Clip,
+    *,
+    colour_by: str,
+    by_umap: bool,
+    lasso: bool,
+) -> None:
+    def pick() -> None:
+        points = st.session_state.clip_map["selection"]["points"]
+        ids = sorted({int(np.ravel(p["customdata"])[0]) for p in points if "customdata" in p})
+        if lasso:
+            st.session_state.map_lassoed = ids
+        elif ids:
+            place.move(clip=ids[0])
+            st.session_state.map_clicked = ids[0]
+
+    present = np.isin(layout.clip_ids, [each.id for each in space.clips])
+    rows = table.set_index("clip", drop=False).loc[layout.clip_ids[present]]
+    points = (layout.umap if by_umap and layout.umap is not None else layout.pca)[:, present]
+    figure = map_figure(
+        rows,
+        points,
+        space.panels,
+        colour_by=colour_by,
+        ringed=st.session_state.get("map_lassoed", []) if lasso else [clip.id],
+        lasso=lasso,
+        view=f"{space.baseline_id} {space.name} {by_umap}",
+    )
+    st.plotly_chart(
+        figure,
+        key="clip_map",
+        on_select=pick,
+        selection_mode="lasso" if lasso else "points",
+        config=theme.CONFIG | {"scrollZoom": True},
+    )
+    st.caption(_caption(space, layout, len(rows), by_umap))
+
+
+def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
+    """It plays when it is clicked, but not when the page opens."""
+    if not clip.usable:
+        st.caption("Click a point to hear it.")
+        return
+    found = resources.assessment(clip, record) if record else None
+    start_s = found.worst_window.start_s if found and found.windows else 0.0
+    with st.container(horizontal=True, vertical_alignment="center"):
+        badge = verdict_badge(found.verdict, found.cause) if found else ""
+        badge = ":gray-badge[Trained on]" if found and found.trained_on else badge
+        st.markdown(f"{badge} **{escape(clip.name)}** · {LABEL_WORDS[clip.label]}")
+        if record and st.button("Explain this clip", icon=":material/troubleshoot:"):
+            place.open_page("explain", clip)
+    with shell.boundary():
+        reader = WindowReader(resources.source(clip))
+        window = reader.window_at(start_s) if start_s else next(iter(reader))
+        player(
+            {"This clip": Audio(window.mono, clip.rate)},
+            key="map_player",
+            layout="compact",
+            start_s=window.start_s,
+            autoplay=st.session_state.pop("map_clicked", None) == clip.id,
+        )
+
+
+def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
+    rows = table[table["clip"].isin(st.session_state.get("map_lassoed", []))]
+    if rows.empty:
+        st.info("Draw around some points to label them.", icon=":material/lasso_select:")
+        return
+
+    def label(word: str) -> str:
+        changed = rows["clip"][rows["label"] != word].tolist()
+        workspace.clips.label(changed, word)
+        st.session_state.map_lassoed = []
+        return f"{count(len(changed), 'label')} changed."
+
+    now = ", ".join(
+        f"{n} {LABEL_WORDS[str(word)].lower()}" if word else f"{n} with no label"
+        for word, n in rows["label"].value_counts().items()
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{count(len(rows), 'clip')} chosen:** {now}")
+        for word, action in _BUTTONS.items():
+            st.button(action, on_click=shell.guarded(label), args=(word,))
+    st.dataframe({"Clip": rows["name"], "Label": rows["label"].map(LABEL_WORDS)}, hide_index=True)
+
+
+def _choose(label: str, words: dict[Any, str], tip: str | None = None) -> Any:
+    return st.segmented_control(
+        label,
+        words,
+        format_func=words.__getitem__,
+        default=next(iter(words)),
+        required=True,
+        help=tip,
+    )
+
+
+def _caption(space: Space, layout: Layout, shown: int, by_umap: bool) -> str:
+    said = [f"{count(shown, 'clip')} by {'UMAP' if by_umap else 'PCA'}."]
+    if not layout.is_current:
+        said.append("The map is being brought up to date.")
+    elif lacking := len(space.clips) - shown:
+        said.append(f"{count(lacking, 'other')} could not be measured in this way.")
+    if layout.is_current and layout.umap is None:
+        few = f"UMAP needs {LEAST_FOR_UMAP} clips."
+        said.append("UMAP follows when it is ready." if layout.suits_umap else few)
+    if len(space.panels) > 1 and np.allclose(layout.pca[0], layout.pca[1], atol=1e-3):
+        said.append("This machine's sound is steady, so TFS is off and the two are the same.")
+    said.append(
+        "Clips that sound alike lie together; the axes have no unit. A fault can lie among healthy "
+        "clips here, so go by its verdict. Scroll to zoom, and double-click to see all."
+    )
+    return " ".join(said)

@@ -1,0 +1,157 @@
+"""The sections of the SVD page."""
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from asd_core.explain.decomposition import Decomposition
+from asd_core.figures import svd as figures
+from asd_core.figures import theme
+from asd_core.workspace import shapes, training
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.models import ModelRecord, TrainOptions
+from asd_core.workspace.workspace import Workspace
+from pages.widgets import place, resources, shell
+from pages.widgets.player import player
+from pages.widgets.text import duration, escape, verdict_badge
+
+ORIGIN_WORDS = {"clean": "machine-only", "healthy": "healthy", "": "machine's"}
+_SHAPES_AT_FIRST = 3
+
+
+def window_start(clip: Clip, window_s: float, record: ModelRecord | None) -> float:
+    """Of the stretch shown. In a long clip it is at first the one that the model likes least."""
+    latest = round(clip.duration_s - window_s, 1)
+    if latest < 0.5:
+        return 0.0
+    start_s = 0.0
+    if (at_s := place.here().at) is not None:
+        start_s = at_s - window_s / 2
+    elif record and (found := resources.assessment(clip, record)).windows:
+        start_s = found.worst_window.start_s
+    label = f"Show {window_s:g} seconds from (s)"
+    return st.slider(label, 0.0, latest, min(max(start_s, 0.0), latest), 0.1, format="%.1f")
+
+
+def machine_shapes(parts: Decomposition, learned_from: str) -> None:
+    count = parts.shape_count
+    st.subheader("The machine's shapes", anchor=False)
+    st.markdown(
+        f"Each moment of sound can be written as a mix of a few spectral shapes. These {count} "
+        f"keep **{parts.basis.variance_kept[count - 1]:.0%}** of the variation in {learned_from}. "
+        "Shape 1 is the overall spectrum; later ones are finer and finer corrections."
+    )
+    left, right = st.columns(2)
+    with left:
+        _chart(figures.singular_values_figure(parts.basis), "singular_values")
+    with right:
+        _chart(figures.all_shapes_figure(parts), "all_shapes")
+
+
+def clip_in_shapes(parts: Decomposition) -> None:
+    st.subheader("This clip, shape by shape", anchor=False)
+    st.markdown(
+        "Orange where a shape is stronger than usual, blue where it is weaker.",
+        help="This is the feature-gram. A swing is one standard deviation of the shape's strength "
+        "in the recordings that the shapes come from.",
+    )
+    _chart(figures.feature_gram_figure(parts), "feature_gram")
+    _rebuilding(parts)
+
+
+@st.fragment
+def _rebuilding(parts: Decomposition) -> None:
+    rank = most = parts.shape_count
+    if most > 1:
+        rank = st.slider("Rebuild it from this many shapes (rank)", 1, most, most)
+    pair, residual = figures.rebuild_figures(parts, rank)
+    left, right = st.columns([9, 5])
+    with left:
+        _chart(pair, "rebuilt")
+    with right:
+        _chart(residual, "residual")
+    st.caption(
+        "Even speckle is random noise. A line or a patch that is left over with all the shapes is "
+        "sound that they cannot describe, and that the SVD models therefore hardly hear."
+    )
+
+
+@st.fragment
+def chosen_shapes(parts: Decomposition) -> None:
+    st.subheader("Look at and listen to shapes", anchor=False)
+    chosen = st.multiselect(
+        "Shapes (at first, those furthest from usual in this clip)",
+        range(1, parts.shape_count + 1),
+        sorted(parts.most_unusual(_SHAPES_AT_FIRST)),
+    )
+    if not chosen:
+        st.caption("Choose one or more shapes.")
+        return
+    _chart(figures.shape_lines_figure(parts, chosen), "shape_lines")
+    with shell.boundary():
+        versions = {
+            "This clip": parts.audio,
+            "What these shapes add": parts.added_sound(chosen),
+            "Rebuilt from them": parts.rebuilt_sound(chosen),
+        }
+        player(versions, key="svd_player", layout="single", start_s=parts.start_s)
+    st.caption(
+        "What they add is the part of this clip's own sound by which they lift it above the "
+        "average. The rebuilt sound is the average spectrum, with only these shapes moving."
+    )
+
+
+def models_errors(
+    workspace: Workspace, machine: Machine, clip: Clip, chosen: ModelRecord | None, start_s: float
+) -> None:
+    st.subheader("Where the models go wrong", anchor=False)
+    st.markdown(
+        "Two detectors learn how the shapes move in healthy sound. Their error on this clip, "
+        "against their usual error on the sound that they learned from, makes their score."
+    )
+    current = [*workspace.models.current(clip.baseline_id or 0)[::-1], chosen]
+    records = {each.detector: each for each in current if each}
+    for name, column in zip(shapes.SVD_DETECTORS, st.columns(2), strict=True):
+        with column, shell.boundary():
+            if name in records:
+                _errors(workspace, clip, records[name], start_s)
+            else:
+                _offer_training(workspace, machine, name)
+
+
+def _errors(workspace: Workspace, clip: Clip, record: ModelRecord, start_s: float) -> None:
+    model, found = resources.model(record), resources.assessment(clip, record)
+    errors = shapes.model_errors(model, shapes.decompose(workspace, clip, model, start_s))
+    verdict = "(it was trained on this clip)"
+    if not found.trained_on:
+        verdict = verdict_badge(found.verdict, found.cause)
+    st.markdown(
+        f"**{record.title}** {verdict}  \n"
+        f"Furthest off in shape {errors.worst_shape}, and at {errors.worst_s:.1f} s."
+    )
+    _chart(figures.errors_figure(errors), f"errors_{record.detector}")
+
+
+def _offer_training(workspace: Workspace, machine: Machine, name: str) -> None:
+    options, stock = TrainOptions(name), training.stock(workspace, machine)
+    with st.container(border=True):
+        if reason := training.obstacle(options, stock):
+            st.markdown(f"**{name}** cannot be trained yet. {escape(reason)}")
+            place.link("clips", "Go to Clips", icon=":material/arrow_forward:")
+            return
+        wait = duration(training.estimate_seconds(options, stock))
+        st.markdown(f"**{name}** is not trained yet. {training.plan_for(options).detector.summary}")
+        active = [job for job in workspace.jobs.all() if job.active]
+        if any(job.machine_id == machine.id and f" {name} " in job.title for job in active):
+            st.caption("It is training now. Its errors will appear here.")
+            return
+
+        def start() -> None:
+            training.queue_training(workspace, machine, options, use=False)
+
+        st.button(f"Train {name}", icon=":material/model_training:", on_click=shell.guarded(start))
+        st.caption(f"It takes {wait}, in the background.")
+
+
+def _chart(figure: go.Figure, key: str) -> None:
+    st.plotly_chart(figure, config=theme.CONFIG, key=key)
