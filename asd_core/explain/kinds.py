@@ -1,0 +1,133 @@
+"""Tells what kind of change lies in each frequency range that a detector points to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from asd_core.explain.change import Change
+from asd_core.explain.comparison import Comparison
+from asd_core.explain.impacts import find_hidden_sounds, find_impacts
+from asd_core.explain.rhythms import find_changed_rhythm, find_new_pulsing, pulse_rate
+from asd_core.explain.suspects import Suspect, strongest_run
+from asd_core.explain.tones import find_tone
+
+_MOST_SUSPECTS = 6
+_MOST_CHANGES = 3
+_LEAST_SHARE_OF_FIRST = 0.15
+_LEAST_BAND_DB = 0.5
+_CLEAR_BAND_DB = 2.0
+
+Finder = Callable[[Comparison, float, float], Change | None]
+
+
+def find_changes(comparison: Comparison, suspects: Sequence[Suspect]) -> list[Change]:
+    """The strongest first. Suspects that turn out to be one change pool their shares."""
+    level = _find_level(comparison)
+    changes: list[Change] = []
+    for suspect in suspects[:_MOST_SUSPECTS]:
+        change = replace(_identify(comparison, suspect), share=suspect.share)
+        if level and change.kind in ("band", "pattern"):
+            change = replace(level, share=suspect.share)
+        for place, known in enumerate(changes):
+            if _same(known, change):
+                changes[place] = _joined(comparison, known, change)
+                break
+        else:
+            changes.append(change)
+    changes.sort(key=lambda change: -change.share)
+    kept = [
+        c for c in changes[:_MOST_CHANGES] if c.share >= _LEAST_SHARE_OF_FIRST * changes[0].share
+    ]
+    return [_with_rate(comparison, change) for change in kept]
+
+
+def _same(known: Change, other: Change) -> bool:
+    if _is_vague(known) or _is_vague(other):
+        return known.overlap(other) > 0
+    if known.louder != other.louder:
+        return False
+    if known.moments and other.moments:
+        first = other.moments[0]
+        return any(m.start_s < first.end_s and first.start_s < m.end_s for m in known.moments)
+    touching = -0.25 if known.kind == "band" else 0
+    return known.kind == other.kind and known.overlap(other) > touching
+
+
+def _is_vague(change: Change) -> bool:
+    return change.kind == "pattern" or change.rates_hz is not None
+
+
+def _joined(comparison: Comparison, known: Change, other: Change) -> Change:
+    share = known.share + other.share
+    if known.kind == other.kind == "band":
+        low_hz, high_hz = min(known.low_hz, other.low_hz), max(known.high_hz, other.high_hz)
+        known = _band_change(comparison, comparison.inside("steady", low_hz, high_hz))
+    return replace(other if _is_vague(known) and not _is_vague(other) else known, share=share)
+
+
+def _identify(comparison: Comparison, suspect: Suspect) -> Change:
+    """Tries the most specific descriptions first, among those that would move the view."""
+    finders: Sequence[Finder] = {
+        "tones": (find_tone, find_impacts, _find_band),
+        "steady": (find_tone, find_new_pulsing, _find_band, find_impacts),
+        "impacts": (find_new_pulsing, find_impacts, find_tone, _find_band),
+        "rhythm": (
+            find_new_pulsing, partial(find_impacts, sign=1), find_hidden_sounds, find_impacts,
+ find_tone, _find_clear_band,
+            find_changed_rhythm,
+        ),
+    }.get(
+        suspect.view,
+        (find_tone, find_new_pulsing, _find_clear_band, find_impacts, find_hidden_sounds, _find_band),
+    )  # fmt: skip
+    for finder in finders:
+        if change := finder(comparison, suspect.low_hz, suspect.high_hz):
+            return change
+    return Change("pattern", suspect.low_hz, suspect.high_hz)
+
+
+def _find_band(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """A steady rise or fall, with its edges taken from the steady spectrum."""
+    change = comparison.difference("steady")
+    searched = comparison.inside("steady", low_hz, high_hz)
+    sign = np.sign(change[searched].sum())
+    first, last = (searched.start + end for end in strongest_run(sign * change[searched]))
+    found = _band_change(comparison, slice(first, last))
+    return found if abs(found.gap.usual) >= _LEAST_BAND_DB else None
+
+
+def _band_change(comparison: Comparison, values: slice) -> Change:
+    gap, edges = comparison.gap("steady", values), comparison.edges("steady", values)
+    bands = comparison.inside("impacts", *edges)
+    course = comparison.above_median[bands].mean(axis=0) + gap.usual
+    return Change("band", *edges, gap, course=course)
+
+
+def _find_clear_band(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """One large enough to account for a change in any view."""
+    change = _find_band(comparison, low_hz, high_hz)
+    if change is None or abs(change.gap.usual) < _CLEAR_BAND_DB:
+        return None
+    power = comparison.gap("fine", comparison.inside("fine", change.low_hz, change.high_hz))
+    return change if 0 < power.usual / change.gap.usual < 2 else None
+
+
+def _find_level(comparison: Comparison) -> Change | None:
+    """The same rise or fall at every frequency, in the steady sound and the peaks alike."""
+    top_hz = min(comparison.top_hz, comparison.profile.content_hz)
+    steady, peaks = (comparison.inside(view, 0, top_hz) for view in ("steady", "impacts"))
+    changes = comparison.difference("steady")[steady]
+    shift = float(np.median(changes))
+    spread = max(changes.std(), abs(comparison.gap("impacts", peaks).usual - shift))
+    if abs(shift) < max(1, 2.5 * spread):
+        return None
+    course = comparison.above_median[peaks].mean(axis=0) + shift
+    return Change("level", 0, top_hz, comparison.gap("steady", steady), course=course)
+
+
+def _with_rate(comparison: Comparison, change: Change) -> Change:
+    if change.kind in ("tone", "burst", "rhythm", "level") or not change.louder:
+        return change
+    return replace(change, rate_hz=pulse_rate(comparison, change.low_hz, change.high_hz))

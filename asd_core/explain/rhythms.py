@@ -1,0 +1,117 @@
+"""Finds a band that pulses in a way that healthy ones do not, or has stopped doing so."""
+
+import numpy as np
+
+from asd_core.arrays import Array
+from asd_core.explain.change import Change
+from asd_core.explain.comparison import Comparison
+from asd_core.explain.impacts import CLICK_CREST_DB
+from asd_core.explain.signals import envelope_spectrum
+from asd_core.explain.suspects import smoothed, strongest_run
+from asd_core.features.views import IMPACT_BANDS_A_RHYTHM_BAND
+
+_STANDING_OUT_DB = 3.0
+_LINE_OVER_NOISE = 5.0
+"""In amplitude. Noise passes this many times its median in one value in thirty million."""
+_LEAST_CYCLES = 4
+_SPIKY = 1.0
+"""The skewness of a level in dB from which it is heard as knocks rather than as swelling."""
+
+
+def pulse_rate(
+    comparison: Comparison, low_hz: float, high_hz: float, rates: tuple[float, float] = (0, np.inf)
+) -> float | None:
+    """The rate of the band's clearest regular pulsing, if it has one."""
+    spectrum = envelope_spectrum(comparison.audio, low_hz, high_hz)
+    slowest = max(rates[0], _LEAST_CYCLES / comparison.audio.duration_s)
+    searched = spectrum.between(slowest, min(rates[1], high_hz - low_hz))
+    if not len(searched.hz):
+        return None
+    peak = int(np.argmax(searched.values))
+    hz, depth = float(searched.hz[peak]), searched.values[peak]
+    reach = max(hz / 2, 8 / comparison.audio.duration_s)
+    noise = _LINE_OVER_NOISE * np.median(spectrum.between(hz - reach, hz + reach).values)
+    if depth < noise:
+        return None
+    # Sharp pulses have harmonics as strong as their own rate.
+    for divisor in (4, 3, 2):
+        lower = spectrum.between(0.99 * hz / divisor, 1.01 * hz / divisor).values
+        if hz / divisor >= slowest and len(lower) and lower.max() > max(noise, 0.6 * depth):
+            return hz / divisor
+    return hz
+
+
+def find_new_pulsing(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """A regular swelling at one rate, where the healthy windows have less of it."""
+    change, groups = _change(comparison, low_hz, high_hz)
+    standing_out = change - np.median(change, axis=1, keepdims=True)
+    for place in np.argsort(-np.minimum(change, standing_out), axis=None)[:3]:
+        group, rate = divmod(int(place), change.shape[1])
+        if min(change[group, rate], standing_out[group, rate]) < _STANDING_OUT_DB:
+            break
+        found = _pulsing(comparison, groups.start + group, rate)
+        if found and found.low_hz < high_hz and found.high_hz > low_hz:
+            return found
+    return None
+
+
+def find_changed_rhythm(comparison: Comparison, low_hz: float, high_hz: float) -> Change:
+    """The range of rates at which the band's swelling and fading has changed most."""
+    change, groups = _change(comparison, low_hz, high_hz)
+    by_rate = change.mean(axis=0)
+    runs = [strongest_run(sign * by_rate) for sign in (1, -1)]
+    first, last = max(runs, key=lambda r: abs(by_rate[r[0] : r[1]].sum()) / np.sqrt(r[1] - r[0]))
+    count = change.shape[1]
+    cells = np.arange(groups.start, groups.stop)[:, None] * count + np.arange(first, last)
+    healthy = comparison.healthy("rhythm", slice(None))[:, cells.ravel()].mean(axis=1)
+    gap = comparison.gap_of(comparison.views["rhythm"][cells.ravel()].mean(), healthy)
+    rates = comparison.profile.recipe.rhythm_edges_hz[[first, last]]
+    bands = _impact_bands(groups)
+    return Change(
+        "rhythm",
+        *comparison.edges("impacts", bands),
+        gap,
+        rates_hz=(float(rates[0]), float(rates[1])),
+        course=comparison.above_median[bands].mean(axis=0),
+    )
+
+
+def _change(comparison: Comparison, low_hz: float, high_hz: float) -> tuple[Array, slice]:
+    """(rhythm bands, rates) in dB, and which rhythm bands those are."""
+    bands = comparison.inside("impacts", low_hz, high_hz)
+    width = IMPACT_BANDS_A_RHYTHM_BAND
+    groups = slice(bands.start // width, (bands.stop - 1) // width + 1)
+    rates = comparison.profile.recipe.rhythm_half_octaves
+    return comparison.difference("rhythm").reshape(-1, rates)[groups], groups
+
+
+def _impact_bands(groups: slice) -> slice:
+    width = IMPACT_BANDS_A_RHYTHM_BAND
+    return slice(groups.start * width, groups.stop * width)
+
+
+def _pulsing(comparison: Comparison, group: int, rate: int) -> Change | None:
+    recipe = comparison.profile.recipe
+    bands = _impact_bands(slice(group, group + 1))
+    slowest, fastest = recipe.rhythm_edges_hz[rate : rate + 2]
+    edges = comparison.edges("impacts", bands)
+    rate_hz = pulse_rate(comparison, *edges, (0.95 * slowest, 1.05 * fastest))
+    if rate_hz is None:
+        return None
+    times = np.arange(comparison.plane.shape[1]) * comparison.step_s
+    depths = np.abs(comparison.above_median @ np.exp(2j * np.pi * rate_hz * times))
+    deepest = bands.start + int(np.argmax(depths[bands]))
+    shallow = np.flatnonzero(depths < depths[deepest] / 2)
+    bands = slice(
+        int(shallow[shallow < deepest].max(initial=-1)) + 1,
+        int(shallow[shallow > deepest].min(initial=len(depths))),
+    )
+    course = comparison.above_median[bands].mean(axis=0)
+    level = smoothed(course - course.mean(), 3)
+    is_spiky = np.mean(level**3) > _SPIKY * level.std() ** 3
+    if is_spiky and comparison.usual_crest[bands].mean() < CLICK_CREST_DB:
+        return None
+    cell = group * recipe.rhythm_half_octaves + rate
+    gap = comparison.gap("rhythm", slice(cell, cell + 1))
+    edges = comparison.edges("impacts", bands)
+    return Change("rhythm", *edges, gap, rate_hz=rate_hz, course=course)

@@ -1,0 +1,269 @@
+"""The figures of an explanation, for the Explain page and the report alike."""
+
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asd_core.arrays import Array, runs, spread_evenly
+from asd_core.explain.comparison import HealthyRange
+from asd_core.explain.explanation import Explanation, Standing
+from asd_core.explain.sentences import band, label
+from asd_core.features.timbre_words import WORDS
+from asd_core.figures import theme
+from asd_core.figures.frequency_axis import FrequencyAxis
+from asd_core.figures.player import PlayerRegion
+
+VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
+_VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burst": "impacts"}
+_MARKED_DB = 1.0
+_MOST_POINTS = 700
+_MOST_HEALTHY_DOTS = 400
+_HEIGHT = 300
+
+
+def player_inputs(why: Explanation) -> dict[str, Any]:
+    """Keywords for the player: the window and its regions, beside the nearest healthy one."""
+    assert why.sound and why.nearest
+    versions, starts = {"This clip": why.sound}, [why.start_s]
+    if why.nearest.sound:
+        versions["Nearest healthy"] = why.nearest.sound
+        starts.append(why.nearest.start_s)
+    regions = [
+        PlayerRegion(r.start_s, r.end_s, r.low_hz, r.high_hz, r.label, r.healthy_start_s)
+        for r in why.regions
+    ]
+    return {"versions": versions, "regions": regions, "start_s": starts}
+
+
+def telling_view(why: Explanation) -> str:
+    """The view of the spectrum in which the strongest change shows best."""
+    return _VIEW_OF_KIND.get(why.changes[0].kind, "steady") if why.changes else "steady"
+
+
+def range_figure(why: Explanation, view: str) -> go.Figure:
+    """The spectrum against the healthy range, with what lies outside that range filled in."""
+    spectrum = why.spectra[view]
+    axis = FrequencyAxis(0, float(spectrum.hz[-1]))
+    x = np.round(axis.position(spectrum.hz), 4)
+    healthy = _area([(x, spectrum.lowest, spectrum.highest)], "Healthy range", theme.HEALTHY, 0.25)
+    own = go.Scatter(
+        x=x,
+        y=spectrum.level,
+        name="This clip",
+        mode="lines",
+        line={"color": theme.THIS_CLIP, "width": 1 if view == "fine" else 2},
+        hovertemplate="%{x} Hz · %{y:.1f} dB<extra></extra>",
+    )
+    marks = [_shading(*axis.position(np.array([c.low_hz, c.high_hz]))) for c in why.changes]
+    return theme.base_figure(
+        [healthy, own, *_outside(spectrum, x)],
+        y="Level (dB)",
+        height=_HEIGHT,
+        xaxis=axis.layout(x),
+        shapes=marks,
+    )
+
+
+def course_figure(why: Explanation) -> go.Figure:
+    """The detector's score of each moment; where it has none, the changed bands' distance."""
+    traces = []
+    if why.frames is not None:
+        times, excess, selected = (
+            why.start_s + why.frames.times_s,
+            why.frames.excess,
+            why.frames.selected,
+        )
+        traces.append(_course(times, excess, "Each moment's part in the score", theme.THIS_CLIP))
+        if selected is not None and selected.any():
+            picked = {"x": times[selected], "y": excess[selected], "marker": {"color": theme.BLUE}}
+            traces.append(
+                go.Scatter(name="Moments picked by the detector", mode="markers", **picked)
+            )
+        title = "Score (0 is as usual)"
+    else:
+        courses = [
+            (label(c) if c.tone_hz else band(c.low_hz, c.high_hz), c.course)
+            for c in why.changes[:2]
+            if c.course is not None
+        ]
+        first = why.changes[0] if courses else None
+        by_peaks = first and first.kind in ("clicks", "knocks", "burst") and not first.faint
+        title = f"dB above {'healthy peaks' if by_peaks else 'the usual level'}"
+        if by_peaks or (len(courses) > 1 and why.changes[1].moments):
+            courses = courses[:1]  # Peaks and steady sound are measured from different levels.
+        assert why.level is not None
+        colours = (theme.THIS_CLIP, theme.BLUE)
+        for (name, values), colour in zip(
+            courses or [("Whole sound", why.level)], colours, strict=False
+        ):
+            traces.append(
+                _course(np.linspace(why.start_s, why.end_s, len(values)), values, name, colour)
+            )
+    brief = [
+        _shading(r.start_s, r.end_s)
+        for r in why.regions
+        if r.start_s is not None
+        and r.end_s is not None
+        and (r.start_s, r.end_s) != (why.start_s, why.end_s)
+    ]
+    return theme.base_figure(
+        traces,
+        height=_HEIGHT,
+        showlegend=True,
+        xaxis=theme.axis("Time (s)", range=(why.start_s, why.end_s)),
+        yaxis=theme.axis(title, zeroline=True, zerolinecolor=theme.HEALTHY, zerolinewidth=2),
+        shapes=brief,
+    )
+
+
+def standing_figure(standing: Standing, verdict: str) -> go.Figure:
+    """Each healthy score as a dot, with the thresholds and this clip's."""
+    style = theme.VERDICT_STYLES[verdict]
+    healthy = np.sort(standing.healthy_scores)
+    healthy = healthy[spread_evenly(len(healthy), _MOST_HEALTHY_DOTS)]
+    dots = go.Scatter(
+        x=healthy,
+        y=np.arange(len(healthy)) * 0.618 % 1 - 0.5,
+        name="Healthy recordings",
+        mode="markers",
+        marker={"color": theme.translucent(theme.HEALTHY, 0.6), "size": 7},
+        hovertemplate="Healthy: %{x:.2f}<extra></extra>",
+    )
+    own = go.Scatter(
+        x=[standing.score],
+        y=[0],
+        name="This clip",
+        mode="markers",
+        marker={"color": style.colour, "symbol": style.marker, "size": 18},
+        hovertemplate="This clip: %{x:.2f}<extra></extra>",
+    )
+    figure = theme.base_figure(
+        [dots, own],
+        x="Score (higher is more unusual)",
+        height=170,
+        yaxis={"visible": False, "range": (-0.8, 1.2), "fixedrange": True},
+    )
+    for score, name, state, side in (
+        (standing.check_threshold, "Check", "check", "top left"),
+        (standing.threshold, "Alarm", "anomalous", "top right"),
+    ):
+        line = {"color": theme.VERDICT_STYLES[state].colour, "dash": "dash", "width": 1.5}
+        figure.add_vline(score, line=line, annotation_text=name, annotation_position=side)
+    return figure
+
+
+def timeline_figure(why: Explanation) -> go.Figure:
+    """A long recording's score, window by window. Each point's x is its window's middle."""
+    assert why.standing
+    starts, ends, scores = np.array(why.standing.windows).T
+    states = np.select(
+        [scores > why.standing.threshold, scores > why.standing.check_threshold],
+        ["anomalous", "check"],
+        "normal",
+    )
+    middles = (starts + ends) / 2
+    line = {"color": theme.GREY, "width": 1}
+    traces = [
+        go.Scatter(x=middles, y=scores, mode="lines", line=line, hoverinfo="skip", showlegend=False)
+    ]
+    for state, name in (
+        ("normal", "As usual"),
+        ("check", "Raised"),
+        ("anomalous", "Past the alarm"),
+    ):
+        style, shown = theme.VERDICT_STYLES[state], states == state
+        marker = {
+            "color": style.colour,
+            "symbol": style.marker,
+            "size": 11 if len(scores) < 100 else 6,
+        }
+        traces.append(
+            go.Scatter(
+                x=middles[shown],
+                y=scores[shown],
+                name=name,
+                mode="markers",
+                marker=marker,
+                unselected={"marker": {"opacity": 1}},
+                hovertemplate="%{x:.0f} s · score %{y:.2f}<extra></extra>",
+            )
+        )
+    figure = theme.base_figure(
+        traces,
+        y="Score",
+        height=200,
+        xaxis=theme.axis("Time (s)", range=(0, float(ends[-1]))),
+        shapes=[_shading(why.start_s, why.end_s)],
+    )
+    alarm = {"color": theme.VERMILION, "dash": "dash", "width": 1.5}
+    return figure.add_hline(why.standing.threshold, line=alarm)
+
+
+def features_figure(why: Explanation) -> go.Figure:
+    names = sorted(why.features, key=lambda name: abs(why.features[name]))
+    values = [why.features[name] for name in names]
+    bars = go.Bar(
+        x=values,
+        y=[theme.plain(WORDS[n].noun if n in WORDS else n).capitalize() for n in names],
+        orientation="h",
+        marker={"color": [theme.LOUDER if value > 0 else theme.QUIETER for value in values]},
+        hovertemplate="%{x:+.1f}<extra></extra>",
+    )
+    return theme.base_figure([bars], x="Standard deviations from healthy", height=_HEIGHT)
+
+
+def _shading(start: float, end: float) -> dict[str, Any]:
+    look = {
+        "fillcolor": theme.translucent(theme.GREY, 0.18),
+        "line": {"width": 0},
+        "layer": "below",
+    }
+    return {"type": "rect", "x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper", **look}
+
+
+def _outside(spectrum: HealthyRange, x: Array) -> list[go.Scatter]:
+    traces = []
+    for name, colour, limit, sign in (
+        ("Louder", theme.LOUDER, spectrum.highest, 1),
+        ("Quieter", theme.QUIETER, spectrum.lowest, -1),
+    ):
+        beyond = sign * (spectrum.level - limit)
+        edge = limit + sign * np.maximum(beyond, 0)
+        parts = [
+            slice(max(0, a - 1), b + 1)
+            for a, b in runs(beyond > 0)
+            if beyond[a:b].max() > _MARKED_DB
+        ]
+        if parts:
+            traces.append(_area([(x[p], limit[p], edge[p]) for p in parts], name, colour, 0.75))
+    return traces
+
+
+def _area(
+    parts: list[tuple[Array, Array, Array]], name: str, colour: str, opacity: float
+) -> go.Scatter:
+    """Filled between the second and third array of each part."""
+    x = np.concatenate([np.concatenate([x, x[::-1], [np.nan]]) for x, _, _ in parts])
+    y = np.concatenate([np.concatenate([low, high[::-1], [np.nan]]) for _, low, high in parts])
+    return go.Scatter(
+        x=x.astype(np.float32),
+        y=y.astype(np.float32),
+        name=name,
+        mode="none",
+        fill="toself",
+        fillcolor=theme.translucent(colour, opacity),
+        hoverinfo="skip",
+    )
+
+
+def _course(times: Array, values: Array, name: str, colour: str) -> go.Scatter:
+    starts = np.linspace(0, len(values), min(len(values), _MOST_POINTS), endpoint=False).astype(int)
+    return go.Scatter(
+        x=times[starts].astype(np.float32),
+        y=np.maximum.reduceat(values, starts).astype(np.float32),
+        name=name,
+        mode="lines",
+        line={"color": colour, "width": 1.2},
+        hovertemplate="%{x:.2f} s · %{y:.1f}<extra></extra>",
+    )

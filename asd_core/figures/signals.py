@@ -1,0 +1,149 @@
+"""Waveforms, spectra and envelope spectra, and fault frequencies marked on them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle, pairwise
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asd_core.arrays import Array
+from asd_core.audio.sound import Audio
+from asd_core.explain.fault_frequencies import FaultFrequency
+from asd_core.explain.signals import Spectrum
+from asd_core.figures import theme
+from asd_core.figures.frequency_axis import FrequencyAxis
+from asd_core.figures.spectrogram import Spectrogram
+
+_MOST_POINTS = 1500
+_CLIP_COLOURS = (theme.THIS_CLIP, theme.HEALTHY)
+_MARK_COLOURS = (theme.GREY, theme.BLUE, theme.VERMILION, theme.AMBER)
+_DASHES = ("dot", "dash", "dashdot")
+_LEAST_LABEL_GAP = 0.045
+
+
+def waveform_figure(sounds: Mapping[str, Audio], start_s: float) -> go.Figure:
+    """Each column's lowest and highest sample, so that no peak is lost."""
+    traces = []
+    for (name, audio), colour in zip(sounds.items(), _CLIP_COLOURS, strict=False):
+        starts = _pool_starts(len(audio.samples))
+        extremes = [each.reduceat(audio.samples, starts) for each in (np.minimum, np.maximum)]
+        times = np.repeat(start_s + starts / audio.rate, 2)
+        traces.append(
+            _line(times, np.stack(extremes, axis=1).ravel(), name, colour, "%{x:.3f} s · %{y:.4f}")
+        )
+    return theme.base_figure(traces, x="Time (s)", y="Amplitude (full scale is 1)", height=300)
+
+
+def spectrum_figure(
+    spectra: Mapping[str, Spectrum], axis: FrequencyAxis, marks: Sequence[FaultFrequency] = ()
+) -> go.Figure:
+    traces, hovered = [], []
+    for (name, spectrum), colour in zip(spectra.items(), _CLIP_COLOURS, strict=False):
+        shown = _peaks(spectrum.between(axis.low_hz, axis.high_hz))
+        hovered.append(np.round(axis.position(shown.hz), 4))
+        traces.append(_line(hovered[-1], shown.values, name, colour, "%{x} Hz · %{y:.1f} dBFS"))
+    layout = axis.layout(np.concatenate(hovered))
+    figure = theme.base_figure(traces, y="Level (dBFS)", height=360, xaxis=layout)
+    return mark_frequencies(figure, marks, axis)
+
+
+def envelope_figure(
+    spectra: Mapping[str, Spectrum], top_hz: float, marks: Sequence[FaultFrequency] = ()
+) -> go.Figure:
+    traces = []
+    for (name, spectrum), colour in zip(spectra.items(), _CLIP_COLOURS, strict=False):
+        shown = _peaks(spectrum.between(0, top_hz))
+        traces.append(_line(shown.hz, 100 * shown.values, name, colour, "%{x:.1f} Hz · %{y:.1f}%"))
+    rates = theme.axis("Repeats a second (Hz)", range=(0, top_hz))
+    figure = theme.base_figure(traces, y="Depth of the pulsing (%)", height=360, xaxis=rates)
+    return mark_frequencies(figure, marks, FrequencyAxis(0, top_hz, "linear"))
+
+
+def mark_frequencies(
+    figure: go.Figure, marks: Sequence[FaultFrequency], axis: FrequencyAxis, *, on: str = "x"
+) -> go.Figure:
+    """A line at each harmonic, across axis `on`. A label that would overlap another is left off."""
+    low, high = axis.span
+    across = "y" if on == "x" else "x"
+    shapes, labels = [], []
+    labelled: list[float] = []
+    styles = list(zip(marks, cycle(_MARK_COLOURS), cycle(_DASHES), strict=False))
+    for multiple in range(1, max((mark.harmonics for mark in marks), default=0) + 1):
+        for mark, colour, dash in styles:
+            place = float(axis.position(multiple * mark.hz))
+            if multiple > mark.harmonics or not low < place <= high:
+                continue
+            colour = colour if on == "x" else theme.ON_SPECTROGRAM
+            ends = {f"{on}0": place, f"{on}1": place, f"{across}0": 0, f"{across}1": 1}
+            line = {"color": colour, "width": 1, "dash": dash}
+            shapes.append({"type": "line", f"{across}ref": "paper", "line": line, **ends})
+            gap = _LEAST_LABEL_GAP * (high - low) * (0.35 if on == "x" else 1)
+            if all(abs(place - other) > gap for other in labelled):
+                labelled.append(place)
+                labels.append(
+                    {
+                        "text": f"{multiple} × {mark.short}" if multiple > 1 else mark.short,
+                        "font": {"color": colour, "size": 11},
+                        "bgcolor": theme.CLEAR if on == "x" else "rgba(0, 0, 0, 0.55)",
+                        "textangle": -90 if on == "x" else 0,
+                        "xanchor": "right",
+                        "yanchor": "top" if on == "x" else "middle",
+                        "showarrow": False,
+                        f"{across}ref": "paper",
+                        on: place,
+                        across: 1,
+                    }
+                )
+    return figure.update_layout(shapes=shapes, annotations=[*figure.layout.annotations, *labels])
+
+
+def difference(first: Spectrogram, second: Spectrogram, *, from_average: bool) -> Spectrogram:
+    """Moment by moment for as long as both last, or from the second one's average spectrum."""
+    if from_average:
+        return replace(first, db=first.db - second.db.mean(axis=1, keepdims=True))
+    shared_s = min(each.end_s - each.start_s for each in (first, second))
+    kept = max(1, round(first.db.shape[1] * shared_s / (first.end_s - first.start_s)))
+    times = (np.arange(kept) + 0.5) * shared_s / kept
+    columns = (times / (second.end_s - second.start_s) * second.db.shape[1]).astype(int)
+    change = first.db[:, :kept] - second.db[:, columns]
+    return replace(first, db=change, end_s=first.start_s + shared_s)
+
+
+def selectable(figure: go.Figure, picture: Spectrogram) -> go.Figure:
+    """Lets the user drag a box, which Plotly allows only where there are points to select."""
+    corners = go.Scatter(
+        x=(picture.start_s, picture.end_s),
+        y=picture.axis.span,
+        mode="markers",
+        marker={"opacity": 0},
+        hoverinfo="skip",
+        showlegend=False,
+    )
+    return figure.add_trace(corners).update_layout(dragmode="select")
+
+
+def _line(x: Array, y: Array, name: str, colour: str, hover: str) -> go.Scatter:
+    return go.Scatter(
+        x=x,
+        y=y.astype(np.float32),
+        name=theme.plain(name),
+        mode="lines",
+        opacity=0.85,
+        line={"color": colour, "width": 1.2},
+        hovertemplate=f"{hover}<extra></extra>",
+    )
+
+
+def _pool_starts(count: int) -> Array:
+    return np.linspace(0, count, min(count, _MOST_POINTS), endpoint=False).astype(int)
+
+
+def _peaks(spectrum: Spectrum) -> Spectrum:
+    """The highest point of each column, at its own frequency."""
+    if len(spectrum.hz) <= _MOST_POINTS:
+        return spectrum
+    # Low bins stay apart, since mel and logarithmic axes spread them out.
+    edges = np.unique((np.linspace(0, 1, _MOST_POINTS) ** 1.5 * len(spectrum.hz)).astype(int))
+    kept = [start + int(np.argmax(spectrum.values[start:end])) for start, end in pairwise(edges)]
+    return Spectrum(spectrum.hz[kept], spectrum.values[kept])

@@ -1,0 +1,179 @@
+"""Explains a recording's verdict from the model's own score and its healthy profile."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from asd_core.arrays import Array
+from asd_core.audio.sources import Source
+from asd_core.audio.windows import Stretch, Window, WindowReader
+from asd_core.errors import AsdError
+from asd_core.explain.comparison import Comparison
+from asd_core.explain.explanation import Explanation, Neighbour, Standing
+from asd_core.explain.findings import BranchEvidence, Findings, find, find_event
+from asd_core.explain.sentences import seconds
+from asd_core.features.timbre import timbre_frames
+from asd_core.features.timbre_words import timbre_words
+from asd_core.features.views import LEVEL_VIEWS
+from asd_core.model.assessing import assess
+from asd_core.model.judging import Judgement, judge
+from asd_core.model.model import Model
+from asd_core.model.records import Assessment, WindowScore
+
+_TIMBRE_NEIGHBOURS = 5
+_healthy_timbre: WeakKeyDictionary[Model, dict[int, Array]] = WeakKeyDictionary()
+
+
+def explain_recording(
+    model: Model,
+    source: Source,
+    at_s: float | None = None,
+    exclude: Sequence[Stretch] = (),
+    *,
+    assessment: Assessment | None = None,
+) -> Explanation:
+    """With the `assessment` of the same recording and `exclude`, only one window is read."""
+    assessment = assessment or assess(model, source, exclude)
+    if assessment.score is None:
+        return Explanation(source.name, model.recipe.detector, "unusable", (assessment.problem,))
+    scored = _window_at(assessment, at_s)
+    reader = WindowReader(source, model.intake, exclude=exclude)
+    window = reader.window_at(scored.start_s)
+    judged = judge(model, window, reader.quality.rate)
+    excuse = judged.excuse
+    is_excused = excuse is not None and excuse.cause == assessment.cause
+    # Under a fault, a changed set-up stays undone, so that what is described is the fault.
+    undone = excuse if excuse and excuse.cause == "set-up" and not assessment.cause else None
+    window = judged.window if undone else window
+    comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)
+    nearest = _neighbour(model, int(comparison.others[0]))
+    branches = _evidence(judged, window)
+    if excuse and is_excused and excuse.stretch:
+        findings = find_event(excuse.stretch, comparison, nearest)
+    elif is_excused or scored.score <= model.check_threshold:
+        findings = Findings()
+    else:
+        findings = find(branches, comparison, nearest)
+    findings = _led_by_cause(findings, assessment, scored)
+    notes = _notes(model, assessment)
+    if undone and findings.regions:
+        change = undone.text.partition(", otherwise")[0]
+        notes += (f"The set-up also seems changed ({change}). That is undone in all shown here.",)
+    evidence = max(branches, key=lambda branch: branch.weight).evidence
+    return Explanation(
+        source.name,
+        model.recipe.detector,
+        assessment.verdict,
+        findings.headline,
+        cause=assessment.cause,
+        confidence=_confidence(model, assessment),
+        notes=notes,
+        regions=findings.regions,
+        changes=findings.changes,
+        further=findings.further,
+        timbre=None if judged.bandwidth_hz else _timbre(model, comparison),
+        features=evidence.features,
+        standing=Standing(
+            assessment.score,
+            model.threshold,
+            model.check_threshold,
+            model.calibration.scores,
+            tuple((each.start_s, each.end_s, each.score) for each in assessment.windows),
+        ),
+        nearest=nearest,
+        start_s=window.start_s,
+        sound=comparison.audio,
+        excluded=tuple(exclude),
+        spectra={view: comparison.healthy_range(view) for view in LEVEL_VIEWS},
+        frames=evidence.frames,
+        level=comparison.above_median.mean(axis=0),
+    )
+
+
+def _window_at(assessment: Assessment, at_s: float | None) -> WindowScore:
+    if at_s is None:
+        return assessment.worst_window
+    duration_s = max(assessment.quality.duration_s, assessment.windows[-1].end_s)
+    if not 0 <= at_s <= duration_s:
+        raise AsdError(f"The recording lasts {duration_s:.1f} s, so it has no sound at {at_s:g} s.")
+    return min(assessment.windows, key=lambda each: abs((each.start_s + each.end_s) / 2 - at_s))
+
+
+def _evidence(judged: Judgement, window: Window) -> list[BranchEvidence]:
+    found = []
+    for branch, features in zip(judged.branches, judged.features, strict=True):
+        if window is not judged.window:
+            features = branch.describe(window.samples)
+            if judged.bandwidth_hz:
+                features = branch.detector.narrowed(features, judged.bandwidth_hz) or features
+        found.append((branch, branch.detector.evidence(features), branch.detector.score(features)))
+    total = np.logaddexp.reduce([score for *_, score in found])
+    return [
+        BranchEvidence(evidence, float(np.exp(score - total)), branch.filter is not None)
+        for branch, evidence, score in found
+    ]
+
+
+def _neighbour(model: Model, index: int) -> Neighbour:
+    clip, start_s = model.clips[model.profile.clip[index]], float(model.profile.start_s[index])
+    return Neighbour(clip.name, clip.content_hash, start_s, model.healthy_audio(index))
+
+
+def _led_by_cause(findings: Findings, assessment: Assessment, scored: WindowScore) -> Findings:
+    if assessment.cause:
+        further = (*findings.headline, *findings.further)
+        return replace(findings, headline=(assessment.problem,), further=further)
+    if findings.headline:
+        return findings
+    if assessment.verdict == "normal":
+        return Findings(("Nothing stands out: it sounds like the healthy recordings.",))
+    return Findings(
+        (
+            f"Nothing stands out from {seconds(scored.start_s)} to {seconds(scored.end_s)}.",
+            f"The worst stretch starts at {seconds(assessment.worst_window.start_s)}.",
+        )
+    )
+
+
+def _confidence(model: Model, assessment: Assessment) -> str:
+    assert assessment.score is not None
+    if assessment.cause == "stopped":
+        return "Its score says nothing about the machine's condition."
+    healthy, rate = model.calibration.scores, model.false_alarm_rate
+    whole_clips = len(healthy) == sum(clip.held_out_score is not None for clip in model.clips)
+    noun = "healthy recordings" if whole_clips else "stretches of healthy sound"
+    below = int(np.sum(healthy < assessment.score))
+    counted = "all" if below == len(healthy) else f"{below or 'none'} of the"
+    rank = f"It scores higher than {counted} {len(healthy)} {noun}"
+    if assessment.score <= model.threshold:
+        near = assessment.score > model.check_threshold
+        return f"{rank}, and is {'close to but ' if near else ''}below the alarm threshold."
+    if assessment.cause:
+        return f"{rank}, but for the reason given that does not show a fault."
+    tail = model.calibration.tail(assessment.score)
+    if tail > rate / 5:
+        return f"{rank}, and is just past the alarm threshold. Record again to be sure."
+    return f"{rank}, and is {'far' if tail < rate / 100 else 'clearly'} past the alarm threshold."
+
+
+def _notes(model: Model, assessment: Assessment) -> tuple[str, ...]:
+    notes = [] if assessment.cause else [assessment.problem]
+    if assessment.trained_on:
+        notes.append("The model was trained on this clip, so it is compared with the others.")
+    if assessment.verdict != "normal" and model.recipe.provisional:
+        notes.append(model.trust)
+    return tuple(filter(None, notes))
+
+
+def _timbre(model: Model, comparison: Comparison) -> tuple[str, ...] | None:
+    known = _healthy_timbre.setdefault(model, {})
+    nearest = comparison.others[:_TIMBRE_NEIGHBOURS].tolist()
+    for index in nearest:
+        if index not in known and (audio := model.healthy_audio(index)):
+            known[index] = timbre_frames(audio.samples, audio.rate)
+    healthy = [known[index] for index in nearest if index in known]
+    if len(healthy) < 2:
+        return None
+    return tuple(timbre_words(timbre_frames(comparison.audio.samples, model.intake.rate), healthy))
