@@ -16,6 +16,7 @@ COMMANDS = (
     "evaluate",
     "watch",
     "detectors",
+    "weights",
     "app",
 )
 COULD_NOT_START = 2

@@ -8,12 +8,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from asd_core.arrays import Array, Arrays, nest, spread_evenly, unnest
 from asd_core.detectors.band_matching import BandMatcher, is_same_sound, representatives
 from asd_core.detectors.base import BandEvidence, Detector, Evidence, TrainingData
-from asd_core.features.views import ViewRecipe, compute_views, find_cliff, view_frequencies
+from asd_core.features.views import (
+    ViewRecipe,
+    compute_views,
+    find_cliff,
+    view_frequencies,
+    widen_tones,
+)
 from asd_core.progress import Progress
 
 MOST_REFERENCES = 1000
@@ -34,7 +39,7 @@ class BandsSettings(ViewRecipe):
     broad_power: float = 0.5
     broad_variance: float = 0.04
     narrow_power: float = 8
-    narrow_variance: float = 0.1
+    narrow_variance: float = 0.15
     narrow_handicap: float = 2
     tones_handicap: float = 1
     sharpness: float = 2
@@ -78,9 +83,7 @@ class Bands(Detector[BandsSettings]):
         groups = groups if groups.any() else np.arange(len(kept))
         tones = views.pop("tones")
         self._references = views
-        # A tone may wander by a bin and still be the same tone.
-        widened = sliding_window_view(np.pad(tones, [(0, 0), (1, 1)], "edge"), 3, axis=1)
-        widened = np.maximum(np.maximum(widened[..., 0], widened[..., 1]), widened[..., 2])
+        widened = widen_tones(tones)
         self._known_tones = widened.max(axis=0)
         cliff = find_cliff(views["fine"].mean(axis=0), self._frequencies["fine"])
         self._content_hz = self.settings.top_share * cliff if cliff else np.inf

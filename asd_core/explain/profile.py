@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from asd_core.arrays import Array, Arrays
+from asd_core.features.spectra import to_db
 from asd_core.features.views import (
     LEVEL_VIEWS,
     ViewRecipe,
     compute_views,
     find_cliff,
     view_frequencies,
+    widen_tones,
 )
 
 
@@ -37,6 +39,30 @@ class HealthyProfile:
         """How high the healthy recordings hold sound that can be relied on."""
         cliff = find_cliff(self.views["fine"].mean(axis=0), self.frequencies["fine"])
         return self.recipe.top_share * cliff if cliff else self.recipe.top_hz(self.rate)
+
+    @cached_property
+    def quietest_db(self) -> float:
+        return float(to_db(np.sum(10 ** (self.views["fine"] / 10), axis=1)).min())
+
+    @cached_property
+    def least_crest_db(self) -> Array:
+        return self.crest_db(self.views).min(axis=0)
+
+    @cached_property
+    def least_tones_db(self) -> Array:
+        """The prominence that every healthy window reaches, to within a bin."""
+        return widen_tones(self.views["tones"]).min(axis=0)
+
+    def crest_db(self, views: Arrays) -> Array:
+        """How far each impact band's loudest moments pass its steady level; near 8 for noise."""
+        hz = self.frequencies
+        steady = views["steady"][..., np.searchsorted(hz["steady"][:-1], hz["impacts"])]
+        # `steady` is power a hertz, `impacts` power a bin.
+        return (
+            views["impacts"]
+            - steady
+            - to_db(np.array(self.rate / self.recipe.impact_size(self.rate)))
+        )
 
     def describe(self, samples: Array) -> Arrays:
         return compute_views(samples, self.rate, self.recipe)

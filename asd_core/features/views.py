@@ -117,6 +117,14 @@ def prominence(levels_db: Array, *, bins: int) -> Array:
     return levels_db - np.interp(places, places[::step], medians).astype(levels_db.dtype)
 
 
+def widen_tones(tones: Array) -> Array:
+    """The highest of each value and its neighbours: a tone may wander by a bin."""
+    widened = tones.copy()
+    np.maximum(widened[..., 1:], tones[..., :-1], out=widened[..., 1:])
+    np.maximum(widened[..., :-1], tones[..., 1:], out=widened[..., :-1])
+    return widened
+
+
 def find_cliff(fine_db: Array, hz: Array) -> float | None:
     """Where the spectrum falls away for good, as an encoder or a lower sample rate leaves it."""
     width = max(1, len(fine_db) // 224)

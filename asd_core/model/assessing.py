@@ -1,37 +1,135 @@
-"""From one recording to its score and verdict."""
+"""From one recording's windows to its score and verdict."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-import numpy as np
-
+from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import Stretch, Window, WindowReader
+from asd_core.audio.windows import Stretch, WindowReader
 from asd_core.errors import UnusableAudioError
-from asd_core.model.branch import fuse
+from asd_core.model.judging import Excuse, judge
 from asd_core.model.model import Model
 from asd_core.model.records import Assessment, Verdict, WindowScore
 
+_SHORT_SHARE = 0.8
+_LONE_EVENT_EVERY_S = 120
 
-def score_window(model: Model, window: Window) -> float:
-    scores = [b.detector.score(b.describe(window.samples)) for b in model.branches]
-    return model.calibration.as_full_length(float(fuse(np.array(scores))), window.heard_s)
+
+@dataclass(frozen=True)
+class _Heard:
+    """What is kept of each window: a day's recording has thousands."""
+
+    start_s: float
+    end_s: float
+    heard_s: float
+    score: float
+    excuse: Excuse | None
+    at_rest: str
+    bandwidth_hz: float | None
+    lacks_channels: bool
 
 
 def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Assessment:
     reader = WindowReader(source, model.intake, exclude=exclude)
+    heard = []
     try:
-        raw = [
-            (w.start_s, w.samples.shape[1] / model.intake.rate, score_window(model, w))
-            for w in reader
-        ]
+        for window in reader:
+            judged = judge(model, window, reader.quality.rate)
+            heard.append(
+                _Heard(
+                    window.start_s,
+                    window.start_s + len(window.mono) / model.intake.rate,
+                    window.heard_s,
+                    judged.score,
+                    judged.excuse,
+                    judged.at_rest,
+                    judged.bandwidth_hz,
+                    len(judged.branches) < len(model.branches),
+                )
+            )
+        heard = _long_enough(model, heard)
     except UnusableAudioError as error:
         return Assessment("unusable", None, model.threshold, str(error), quality=reader.quality)
-    windows = tuple(
-        WindowScore(s, s + n, model.calibration.of_many(x, len(raw))) for s, n, x in raw
-    )
+    return _conclude(model, heard, reader.quality)
+
+
+def _long_enough(model: Model, heard: list[_Heard]) -> list[_Heard]:
+    enough = [each for each in heard if not model.calibration.is_too_short(each.heard_s)]
+    if not enough:
+        raise UnusableAudioError(
+            f"{max(each.heard_s for each in heard):.1f} s of sound is too short to hold this "
+            f"machine's cycle. Record {model.intake.window_s:g} s, as in the healthy recordings."
+        )
+    return enough
+
+
+def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment:
+    count = min(len(heard), quality.duration_s / model.intake.window_s) if heard[1:] else 1
+
+    def in_file(score: float) -> float:
+        return model.calibration.of_many(score, count)
+
+    windows = tuple(WindowScore(each.start_s, each.end_s, in_file(each.score)) for each in heard)
     score = max(window.score for window in windows)
-    verdict: Verdict = "normal"
-    if score > model.check_threshold:
-        verdict = "anomalous" if score > model.threshold else "check"
-    problem = " ".join(reader.quality.problems)
-    return Assessment(verdict, score, model.threshold, problem, "", windows, False, reader.quality)
+    worst = max(heard, key=lambda each: each.score)
+    alarms = [each for each, w in zip(heard, windows, strict=True) if w.score > model.threshold]
+    resting = [each for each in heard if each.at_rest]
+    events_are_lone = _are_lone(alarms, quality.duration_s)
+
+    def is_excused(each: _Heard) -> bool:
+        if each.excuse is None or (each.excuse.cause == "event" and not events_are_lone):
+            return False
+        return in_file(each.excuse.score_without) <= model.threshold
+
+    faults = [each for each in alarms if not is_excused(each) and not each.at_rest]
+    verdict: Verdict = "check" if score > model.check_threshold or resting else "normal"
+    cause, findings, event = "", [], None
+    if faults and quality.clipped:
+        cause = "clipping"
+    elif faults:
+        verdict = "anomalous"
+    elif resting:
+        cause = "stopped"
+    elif verdict == "check" and worst.excuse and is_excused(worst):
+        cause, findings, event = worst.excuse.cause, [worst.excuse.text], worst.excuse.stretch
+    if resting:
+        when = "" if len(resting) == len(heard) else f" from {resting[0].start_s:.0f} s"
+        findings = [
+            f"The machine seems not to be running{when}: {resting[0].at_rest}. "
+            "If it should have been, go and look."
+        ]
+    problem = " ".join([*findings, *quality.problems, *_limits(model, heard, quality)])
+    trained_on = quality.fingerprint in model.trained_fingerprints
+    return Assessment(
+        verdict, score, model.threshold, problem, cause, windows, trained_on, quality, event
+    )
+
+
+def _are_lone(alarms: list[_Heard], duration_s: float) -> bool:
+    """One knock in every window is repeated knocking. Overlapping windows may share an event."""
+    starts = {round(e.excuse.stretch[0], 1) for e in alarms if e.excuse and e.excuse.stretch}
+    return len(starts) <= max(1, duration_s / _LONE_EVENT_EVERY_S)
+
+
+def _limits(model: Model, heard: list[_Heard], quality: Quality) -> list[str]:
+    """Ways in which the recording could not be judged as fully as the model is able to."""
+    found = []
+    if narrow := [each.bandwidth_hz for each in heard if each.bandwidth_hz]:
+        found.append(
+            f"Judged only below {min(narrow) / 1000:.1f} kHz: the recording has less bandwidth "
+            "than the healthy ones."
+        )
+    if quality.channel != model.intake.channels[0]:
+        found.append(
+            f"Channel {model.intake.channels[0] + 1} is dead or missing, so channel "
+            f"{quality.channel + 1} was used."
+        )
+    elif any(each.lacks_channels for each in heard):
+        found.append("Some of the model's microphones are missing, so it was judged on one.")
+    longest = max(each.heard_s for each in heard)
+    if longest < _SHORT_SHARE * model.intake.window_s:
+        found.append(
+            f"Judged on {longest:.1f} s, against {model.intake.window_s:g} s in the healthy "
+            "recordings, so subtle faults may be missed."
+        )
+    return found

@@ -1,8 +1,9 @@
 """Reads the healthy recordings once, and decides how the model will hear them."""
 
 import statistics
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from itertools import islice
 from pathlib import PureWindowsPath
 
@@ -12,8 +13,8 @@ from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.audio.decode import open_decoder
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, WindowReader
-from asd_core.errors import UnusableAudioError
+from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, Stretch, WindowReader
+from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.features.views import ViewRecipe, compute_views
 from asd_core.model.records import TrainingClip
 from asd_core.parallel import map_in_threads
@@ -31,6 +32,8 @@ class HealthyClip:
     record: TrainingClip
     group: str = ""
     quality: Quality = field(default_factory=Quality)
+    exclude: Sequence[Stretch] = ()
+    time: datetime | None = None
 
     def leave_out(self, reason: str, *, set_aside: bool = False) -> None:
         self.record = replace(self.record, left_out=reason, set_aside=set_aside)
@@ -57,7 +60,8 @@ class Corpus:
     def samples(self, window: HealthyWindow) -> Array:
         if window.samples is not None:
             return window.samples
-        reader = WindowReader(self.clips[window.clip].source, self.intake)
+        clip = self.clips[window.clip]
+        reader = WindowReader(clip.source, self.intake, exclude=clip.exclude)
         return reader.window_at(window.start_s).samples
 
     def thinned(self, windows: Sequence[HealthyWindow], most: int) -> list[Array]:
@@ -69,10 +73,16 @@ class Corpus:
         self.windows = [w for w in self.windows if not self.clips[w.clip].record.left_out]
 
 
-def read_corpus(sources: Sequence[Source], recipe: ViewRecipe, progress: Progress) -> Corpus:
+def read_corpus(
+    sources: Sequence[Source], exclude: Mapping[str, Sequence[Stretch]], progress: Progress
+) -> Corpus:
     clips = list(map_in_threads(_survey, sources))
+    if unknown := exclude.keys() - {source.name for source in sources}:
+        raise AsdError(f"exclude names {min(unknown)}, which is not among the healthy files.")
+    for clip in clips:
+        clip.exclude = exclude.get(clip.source.name, ())
     intake = _choose_intake(clips)
-    corpus = Corpus(intake, recipe, clips, [])
+    corpus = Corpus(intake, ViewRecipe(), clips, [])
     size = sum(c.quality.duration_s for c in clips) * 4 * intake.rate * len(intake.channels)
 
     def read(index: int) -> list[HealthyWindow]:
@@ -152,7 +162,8 @@ def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[Health
     clip, intake = corpus.clips[index], corpus.intake
     if clip.record.left_out:
         return []
-    reader = WindowReader(clip.source, intake)
+    reader = WindowReader(clip.source, intake, exclude=clip.exclude)
+    least_s = intake.window_s * (0.5 if clip.exclude else _SHORTEST_SHARE_OF_WINDOW)
     try:
         windows = [
             HealthyWindow(
@@ -163,7 +174,7 @@ def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[Health
                 window.samples if keep_samples else None,
             )
             for window in reader
-            if window.heard_s >= _SHORTEST_SHARE_OF_WINDOW * intake.window_s
+            if window.heard_s >= least_s
         ]
     except UnusableAudioError as error:
         clip.leave_out(str(error))

@@ -18,12 +18,13 @@ def apply_metadata(
     corpus: Corpus, metadata: "pd.DataFrame | str | os.PathLike[str] | None"
 ) -> None:
     """Groups and operating conditions: from the table if it has them, else from the names."""
-    from asd_core.audio.facts import clip_facts
+    from asd_core.audio.facts import source_facts
 
-    names = [clip.source.name for clip in corpus.clips]
-    for index, facts in enumerate(clip_facts(names, metadata)):
+    sources = [clip.source for clip in corpus.clips]
+    for index, facts in enumerate(source_facts(sources, metadata)):
         clip = corpus.clips[index]
         clip.group = f"named {facts.group}" if facts.group else f"clip {index}"
+        clip.time = facts.time
         clip.record = replace(clip.record, domain=facts.domain)
 
 

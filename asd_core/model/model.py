@@ -67,6 +67,15 @@ class Model:
         return self.held_out.calibration()
 
     @cached_property
+    def fallback_calibration(self) -> Calibration:
+        """Of the unfiltered branch alone, for recordings that lack the filter's microphones."""
+        return self.held_out.calibration(slice(1))
+
+    @cached_property
+    def trained_fingerprints(self) -> frozenset[str]:
+        return frozenset(clip.fingerprint for clip in self.clips if not clip.left_out)
+
+    @cached_property
     def threshold(self) -> float:
         return self.calibration.threshold(self.false_alarm_rate)
 
@@ -76,7 +85,7 @@ class Model:
 
     @property
     def bandwidth_hz(self) -> float:
-        return self.profile.recipe.top_hz(self.intake.rate)
+        return self.profile.content_hz
 
     @property
     def trust(self) -> str:

@@ -64,6 +64,8 @@ class Assessment:
     windows: tuple[WindowScore, ...] = ()
     trained_on: bool = False
     quality: Quality = field(default_factory=Quality)
+    event: tuple[float, float] | None = None
+    """The start and end, in seconds, of the lone event that `cause` may name."""
 
     @property
     def worst_window(self) -> WindowScore:

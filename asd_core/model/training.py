@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from asd_core.audio.sources import Paths, Source, find_sources
+from asd_core.audio.windows import Stretch
 from asd_core.detectors.bands import representative_windows
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class
 from asd_core.errors import AsdError
 from asd_core.explain.profile import HealthyProfile, stack_views
-from asd_core.features.views import ViewRecipe
 from asd_core.filters.registry import filter_class
 from asd_core.model.branch import fuse
 from asd_core.model.corpus import Corpus, read_corpus
@@ -20,6 +20,8 @@ from asd_core.model.fitting import Extras, Fitter, Plan
 from asd_core.model.grouping import apply_metadata, assign_groups
 from asd_core.model.model import Model, checked_false_alarm_rate
 from asd_core.model.records import Recipe
+from asd_core.model.screening import screen
+from asd_core.model.training_warnings import training_warnings
 from asd_core.part import Part
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
@@ -50,6 +52,7 @@ def train(
     settings: Mapping[str, object] | None = None,
     filter_settings: Mapping[str, object] | None = None,
     keep: Paths = (),
+    exclude: Mapping[str, Sequence[Stretch]] | None = None,
     fixed_installation: bool = False,
     progress: Progress | None = None,
     false_alarm_rate: float = 0.05,
@@ -72,9 +75,13 @@ def train(
     if not sources:
         raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
 
-    corpus = read_corpus(sources, ViewRecipe(), span(progress, 0, 0.15))
+    corpus = read_corpus(
+        sources, {str(k): v for k, v in (exclude or {}).items()}, span(progress, 0, 0.15)
+    )
     apply_metadata(corpus, metadata)
-    provisional = assign_groups(corpus, plan.detector.needs.least_clips)
+    least_clips = plan.detector.needs.least_clips
+    screen(corpus, {source.content_hash() for source in find_sources(keep)}, least_clips)
+    provisional = assign_groups(corpus, least_clips)
     reason = ""
     if filter == "auto" and plan.detector.default_filter == "auto":
         from asd_core.filters.auto import choose_filter
@@ -93,7 +100,7 @@ def train(
         worst = max(float(fuse(scores)), clip.record.held_out_score or -np.inf)
         clip.record = replace(clip.record, held_out_score=worst)
     filter_name = plan.filter.name if plan.filter else "none"
-    warnings = tuple(dict.fromkeys(fitter.unread))
+    warnings = (*training_warnings(corpus), *dict.fromkeys(fitter.unread))
     return Model(
         Recipe(
             detector, filter_name, reason, preset, seed, provisional, fixed_installation, warnings

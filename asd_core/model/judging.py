@@ -1,0 +1,162 @@
+"""Scores one window, and asks whether something other than a fault explains a high score."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from asd_core.arrays import Arrays
+from asd_core.audio.patch import cover
+from asd_core.audio.windows import Stretch, Window
+from asd_core.detectors.bands import Bands
+from asd_core.errors import UnusableAudioError
+from asd_core.features.views import find_cliff
+from asd_core.model import events
+from asd_core.model.branch import Branch, fuse
+from asd_core.model.calibration import Calibration
+from asd_core.model.model import Model
+from asd_core.model.setup_change import likely_changes
+
+_LEAST_SHARED_BAND = 0.1
+_BELOW_HEALTHY_DB = 8
+_LEAST_EXPLAINED = 0.5
+"""An excuse must account for this share of the score's rise over the usual healthy one."""
+
+
+@dataclass(frozen=True)
+class Excuse:
+    cause: Literal["set-up", "event"]
+    text: str
+    score_without: float
+    stretch: Stretch | None = None
+
+
+@dataclass(frozen=True)
+class Judgement:
+    window: Window
+    """With the excuse, if there is one, undone; the features are of this."""
+    branches: tuple[Branch, ...]
+    """Those that the recording's channels allow."""
+    features: tuple[Arrays, ...]
+    views: Arrays
+    bandwidth_hz: float | None
+    """Where the recording has less than the model, how high it was judged."""
+    score: float
+    """Of the window as it was recorded."""
+    excuse: Excuse | None = None
+    at_rest: str = ""
+    """Why the machine seems not to be running, if it does."""
+
+
+def judge(model: Model, window: Window, recorded_rate: int) -> Judgement:
+    views = model.profile.describe(window.mono)
+    plain = _score(model, window, views, _shared_band(model, views, recorded_rate))
+    judged = _excused(model, plain) if plain.score > model.check_threshold else plain
+    if judged.excuse and judged.excuse.score_without <= model.threshold:
+        return judged
+    return replace(judged, at_rest=_at_rest(model, plain))
+
+
+def _score(model: Model, window: Window, views: Arrays, bandwidth_hz: float | None) -> Judgement:
+    branches = model.branches
+    if len(window.samples) < len(model.intake.channels):
+        branches = tuple(branch for branch in branches if not branch.needs_all_channels)
+    if not branches:
+        raise UnusableAudioError(
+            f"The model listens to {len(model.intake.channels)} microphones, and this recording "
+            "lacks some. Record with all of them, or train without the spatial filter."
+        )
+    features = []
+    for branch in branches:
+        is_profiled = branch.filter is None and isinstance(branch.detector, Bands)
+        described: Arrays | None = views if is_profiled else branch.describe(window.samples)
+        if described is not None and bandwidth_hz is not None:
+            described = branch.detector.narrowed(described, bandwidth_hz)
+        if described is None:
+            raise UnusableAudioError(_too_narrow(model, bandwidth_hz or 0))
+        features.append(described)
+    scores = [b.detector.score(each) for b, each in zip(branches, features, strict=True)]
+    calibration = model.calibration if branches == model.branches else model.fallback_calibration
+    score = calibration.as_full_length(float(fuse(np.array(scores))), window.heard_s)
+    if not np.isfinite(score):
+        raise UnusableAudioError("The sound is too unusual to be measured. Check the recording.")
+    score = _moved(score, calibration, model.calibration)
+    return Judgement(window, branches, tuple(features), views, bandwidth_hz, score)
+
+
+def _moved(score: float, source: Calibration, target: Calibration) -> float:
+    """The score that is as rare on another scale."""
+    if source is target:
+        return score
+    tail = source.tail(score)
+    return target.threshold(tail) + score - source.threshold(tail)
+
+
+def _shared_band(model: Model, views: Arrays, recorded_rate: int) -> float | None:
+    """How high the recording can be judged, if that is less than the healthy ones allow."""
+    profile = model.profile
+    hz, top = profile.frequencies["fine"], recorded_rate / 2
+    if cliff := find_cliff(views["fine"], hz):
+        above = (hz > 1.1 * cliff) & (hz < profile.content_hz)
+        # A loud new band of noise has an edge too, but nothing is missing above that one.
+        lacking = profile.views["fine"][:, above].min(axis=0) - views["fine"][above]
+        if not above.any() or np.median(lacking) > _BELOW_HEALTHY_DB:
+            top = min(top, cliff)
+    shared = profile.recipe.top_share * top
+    if shared >= 0.97 * profile.content_hz:
+        return None
+    if shared < _LEAST_SHARED_BAND * profile.content_hz:
+        raise UnusableAudioError(_too_narrow(model, shared))
+    return shared
+
+
+def _too_narrow(model: Model, bandwidth_hz: float) -> str:
+    return (
+        f"The recording's bandwidth is only {bandwidth_hz / 1000:.1f} kHz, and the model needs "
+        f"{model.profile.content_hz / 1000:.1f} kHz. Record at {model.intake.rate:,} Hz without "
+        "lossy compression, or train on recordings like this one."
+    )
+
+
+def _excused(model: Model, plain: Judgement) -> Judgement:
+    """The simplest change that leaves a usual sound; failing that, the one that does best."""
+    window, rate = plain.window, model.intake.rate
+    top_hz = plain.bandwidth_hz or model.profile.content_hz
+    enough = plain.score - _LEAST_EXPLAINED * (plain.score - model.calibration.centre)
+    tried = []
+
+    def attempt(changed: Window, excuse: Excuse) -> bool:
+        again = _score(model, changed, model.profile.describe(changed.mono), plain.bandwidth_hz)
+        if again.score <= enough:
+            excuse = replace(excuse, score_without=again.score)
+            tried.append((again.score, replace(again, score=plain.score, excuse=excuse)))
+        return again.score <= min(enough, model.check_threshold)
+
+    fixed = model.recipe.fixed_installation
+    for change in likely_changes(plain.views, model.profile, top_hz, fixed_installation=fixed):
+        changed = replace(window, samples=change.undo(window.samples, rate))
+        if attempt(changed, Excuse("set-up", change.sentence(), 0)):
+            return tried[-1][1]
+    if stretch := events.lone_event(window.mono, plain.views, model.profile, top_hz):
+        unwanted = np.zeros(len(window.mono), bool)
+        unwanted[round(stretch[0] * rate) : round(stretch[1] * rate)] = True
+        heard_s = window.heard_s - (stretch[1] - stretch[0])
+        start_s, end_s = (window.start_s + seconds for seconds in stretch)
+        text = (
+            f"One brief sound at {start_s:.1f} s, such as a slam; otherwise as usual. "
+            "Make a second recording to see whether it comes again."
+        )
+        changed = Window(cover(window.samples, unwanted, rate), window.start_s, max(heard_s, 0.5))
+        attempt(changed, Excuse("event", text, 0, (start_s, end_s)))
+    return min(tried, key=lambda pair: pair[0])[1] if tried else plain
+
+
+def _at_rest(model: Model, plain: Judgement) -> str:
+    profile, views = model.profile, plain.views
+    if events.is_far_quieter(views, profile):
+        shortfall = events.quieter_than_healthy_db(views, profile)
+        return f"it is {shortfall:.0f} dB quieter than any healthy recording, and sounds different"
+    if plain.window.heard_s < 0.8 * model.intake.window_s:
+        return ""
+    missing = events.missing_signature(views, profile, plain.bandwidth_hz or profile.content_hz)
+    return f"the {missing} heard in every healthy recording are missing" if missing else ""
