@@ -1,6 +1,89 @@
-from pages.widgets import selection, shell
+"""Which clips are worst, is the machine drifting, and do I agree with the verdicts?"""
+
+import streamlit as st
+
+from asd_core.figures.spreadsheet import csv_bytes
+from asd_core.workspace import review
+from asd_core.workspace.scoring import queue_scoring
+from pages.widgets import clip_table, model_card, place, selection, shell
+from pages.widgets.review_queue import review_queue
+from pages.widgets.text import count, escape, verdict_colour, verdict_words
+from pages.widgets.trend import trend_view
 
 workspace = shell.page("Review")
 machine = shell.machine()
-clip = selection.clip(machine)
-record = selection.model(machine, clip)
+busy = any(job.active and job.machine_id == machine.id for job in workspace.jobs.all())
+record = selection.model_if_any(machine)
+history = workspace.scores.table(machine.id)
+
+if record is None:
+    if busy:
+        st.info("The verdicts will appear here in a moment.", icon=":material/hourglass_top:")
+    elif history.score.notna().any():
+        st.info("The new baseline has no model yet. This is the machine's history.")
+        place.link("train", "Train a model", icon=":material/model_training:")
+        trend_view(workspace, machine, history)
+    else:
+        shell.empty(f"{escape(machine.name)} has no model yet.", "train", "Train a model")
+else:
+    table = (
+        history if record.id == machine.model_id else workspace.scores.table(machine.id, record.id)
+    )
+    table = table[table.baseline == machine.baseline_id]
+    status = review.status(workspace, machine)
+    if status.need == "stopped":
+        st.error(
+            "**The machine seems not to be running** in its latest recording.",
+            icon=":material/stop_circle:",
+        )
+    if status.drift:
+        st.warning(
+            f"**Sustained drift since {status.drift.start:%d %b %Y}:** clip after clip scores "
+            "above the usual. This is more than a single alarm.",
+            icon=":material/trending_up:",
+        )
+    model_card.retrain_notice(workspace, machine)
+
+    new = review.new_clips(table)
+    kinds = new.verdict.mask(new.cause == "stopped", "stopped").value_counts()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        badges = [
+            f":{verdict_colour(kind, kind)}-badge[{verdict_words(kind, kind)}: {kinds[kind]:,}]"
+            for kind in ("stopped", "anomalous", "check", "normal", "unusable")
+            if kind in kinds
+        ]
+        st.markdown(f"**{count(len(new), 'new clip')}** {' '.join(badges)}")
+        if not busy and (unscored := review.unscored(table)):
+            st.button(
+                f"Score {count(unscored, 'more clip')}",
+                on_click=shell.guarded(queue_scoring),
+                args=(workspace, machine.id, record),
+            )
+        model_card.false_alarm_rate(workspace, record)
+        exported = history if record.id == machine.model_id else table
+        st.download_button(
+            "Export CSV",
+            lambda: csv_bytes(review.export_table(exported)),
+            "verdicts.csv",
+            "text/csv",
+            icon=":material/download:",
+            on_click="ignore",
+        )
+
+    queue, trend, verdicts = st.tabs(
+        ["Queue", "Trend", "All verdicts"], key="review_tab", on_change="rerun"
+    )
+    if queue.open:
+        with queue:
+            review_queue(workspace, record, table)
+    if trend.open:
+        with trend, shell.boundary():
+            trend_view(workspace, machine, history)
+    if verdicts.open:
+        with verdicts:
+            rows = exported[exported.verdict != ""]
+            st.caption("Tick a clip to see why it got its verdict.")
+            for clip_id in clip_table.choose_clips(
+                rows, clip_table.VERDICT, "verdicts", many=False
+            ):
+                place.open_page("explain", workspace.clips.get(clip_id))

@@ -150,6 +150,10 @@ class Catalogue:
         changes = ", ".join(f'"{column}" = ?' for column in cells)
         self.rows(f"UPDATE {table} SET {changes} WHERE id IN {LIST}", *cells.values(), as_json(ids))
 
+    def outside_changes(self) -> int:
+        """A number that moves whenever another process has written."""
+        return int(self.value("PRAGMA data_version"))
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All or nothing, with other writers kept waiting. An inner one joins the outer."""

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import PureWindowsPath
@@ -55,6 +55,16 @@ class Clip:
         return PureWindowsPath(self.name).name
 
 
+@dataclass(frozen=True)
+class Guess:
+    """Clips whose names suggest one label."""
+
+    label: str
+    for_testing: bool
+    example: str
+    clip_ids: list[int]
+
+
 class Clips:
     def __init__(self, catalogue: Catalogue, store: Store, machines: Machines) -> None:
         self._catalogue, self._store, self._machines = catalogue, store, machines
@@ -86,6 +96,19 @@ class Clips:
         cells = {"label": label, "guess": "", "split": "", "reviewed": bool(label)}
         self._catalogue.update("clips", clip_ids, **cells)
 
+    def restore_label(self, clip: Clip) -> None:
+        """Takes a clip's label back to what it was when `clip` was read."""
+        columns = ("label", "guess", "split", "reviewed", "keep")
+        self._catalogue.update("clips", [clip.id], **{c: getattr(clip, c) for c in columns})
+
+    def guesses(self, machine_ids: Sequence[int]) -> list[Guess]:
+        rows = self._catalogue.rows(
+            f"""SELECT guess, split = 'test', min(name), json_group_array(id) FROM clips
+            WHERE guess != '' AND machine_id IN {LIST} GROUP BY 1, 2 ORDER BY 2, guess != 'healthy'""",
+            as_json(machine_ids),
+        )
+        return [Guess(label, bool(test), name, json.loads(ids)) for label, test, name, ids in rows]
+
     def settle_guesses(self, clip_ids: Sequence[int], *, accept: bool) -> None:
         self._catalogue.rows(
             f"UPDATE clips SET label = iif(?, guess, label), guess = '' "
@@ -95,7 +118,7 @@ class Clips:
         )
 
     def annotate(self, clip_ids: Sequence[int], **facts: str | bool | datetime | None) -> None:
-        """Sets any of note, keep, unit, domain, group, split and recorded."""
+        """Sets plain fields of `Clip`, such as note, keep, domain or recorded."""
         cells = {k: as_text(v) if isinstance(v, datetime) else v for k, v in facts.items()}
         with self._catalogue.transaction():
             self._catalogue.update("clips", clip_ids, **cells)
@@ -106,8 +129,13 @@ class Clips:
     def several(self, clip_ids: Sequence[int]) -> list[Clip]:
         return self.where(f"id IN {LIST}", as_json(clip_ids))
 
+    def with_hashes(self, machine_id: int, hashes: Iterable[str]) -> list[Clip]:
+        return self.where(
+            f"machine_id = ? AND content_hash IN {LIST}", machine_id, as_json([*hashes])
+        )
+
     def exclude(self, clip_id: int, stretches: Sequence[Stretch]) -> None:
-        """Replaces the (start, end) seconds left out of a clip's score, and drops its old scores."""
+        """Replaces the (start, end) seconds left out of a clip's score, and drops its scores."""
         if not all(0 <= start < end < float("inf") for start, end in stretches):
             raise AsdError("An excluded stretch starts at 0 s or later, and ends after its start.")
         with self._catalogue.transaction():

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, clip_facts
+from asd_core.audio.facts import ClipFacts, source_facts
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Paths, Source, find_sources, is_recording_or_zip
 from asd_core.audio.windows import inspect
@@ -19,6 +19,7 @@ from asd_core.workspace.store import write_file
 from asd_core.workspace.workspace import Workspace
 
 _MOST_NAMED = 5
+_FACTS = ("label", "split", "unit", "domain", "group")
 
 
 @dataclass
@@ -142,9 +143,34 @@ def import_task(
     return report.summary
 
 
-def machine_name(facts: ClipFacts) -> str:
-    """Each unit of a kind of machine sounds its own way, so each is a machine here."""
-    return f"{facts.machine} {facts.unit}".strip() if facts.machine else ""
+def apply_table(workspace: Workspace, machine_id: int | None, table: bytes) -> str:
+    """Gives a table's facts to clips already in a machine or the inbox, and says what it did."""
+    from asd_core.audio.tables import look_up
+
+    clips = workspace.clips.of(machine_id)
+    rows = look_up([clip.name for clip in clips], table)
+    moves: dict[str, list[int]] = {}
+    with workspace.catalogue.transaction():
+        for clip, row in zip(clips, rows, strict=True):
+            facts = ClipFacts(**row or {})
+            cells: dict[str, object] = {f: getattr(facts, f) for f in _FACTS if getattr(facts, f)}
+            cells |= {"guess": ""} if facts.label else {}
+            cells |= {"recorded": as_text(facts.time)} if facts.time else {}
+            if cells:
+                workspace.catalogue.update("clips", [clip.id], **cells)
+            if facts.machine and machine_id is None:
+                moves.setdefault(facts.machine_name, []).append(clip.id)
+        touched = [machine_id] if machine_id else []
+        for name, clip_ids in moves.items():
+            touched.append(workspace.machines.named_or_added(name).id)
+            workspace.clips.move(clip_ids, touched[-1])
+        for each in touched:
+            workspace.machines.place_clips(each)
+    for each in touched:
+        queue_scoring(workspace, each)
+    return (
+        f"The table has a row for {sum(row is not None for row in rows):,} of {len(rows):,} clips."
+    )
 
 
 def _is_wanted(name: str) -> bool:
@@ -168,20 +194,29 @@ def _without_local_folders(paths: Paths) -> list[Source]:
 def _described(
     sources: Sequence[Source], label: str, table: str | os.PathLike[str] | bytes | None
 ) -> list[_Arrival]:
-    names = [source.name for source in sources]
-    by_name = clip_facts(names)
-    told = by_name if table is None else clip_facts(names, table)
+    told = source_facts(sources, table)
     # Test clips that come alone, with a label from the user, are meant for learning.
     keeps_split = not label or any(facts.split == "train" for facts in told)
+    by_table = _labelled_by(table, sources)
     arrivals = []
-    for source, named, facts in zip(sources, by_name, told, strict=True):
-        if facts.label != named.label or (label and facts.label in ("", label)):
+    for source, facts, is_told in zip(sources, told, by_table, strict=True):
+        if is_told or facts.label in ("", label):
             certain, guess = facts.label or label, ""
         else:
             certain, guess = "", facts.label
         split = facts.split if keeps_split else ""
         arrivals.append(_Arrival(source, replace(facts, label=certain, split=split), guess))
     return arrivals
+
+
+def _labelled_by(
+    table: str | os.PathLike[str] | bytes | None, sources: Sequence[Source]
+) -> list[bool]:
+    if table is None:
+        return [False] * len(sources)
+    from asd_core.audio.tables import look_up
+
+    return ["label" in (row or {}) for row in look_up([s.name for s in sources], table)]
 
 
 def _read(workspace: Workspace, arrival: _Arrival) -> _Arrival:
@@ -201,8 +236,8 @@ def _record(
         report.problems.append(f"{arrival.source.name}: {arrival.refusal}")
     if not arrival.content_hash:
         return
-    if machine_id is None and (name := machine_name(facts)):
-        machine_id = workspace.machines.named_or_added(name).id
+    if machine_id is None and facts.machine:
+        machine_id = workspace.machines.named_or_added(facts.machine_name).id
     if machine_id:
         report.machine_ids.add(machine_id)
     workspace.audio.hold(arrival.source, arrival.content_hash)
@@ -217,7 +252,7 @@ def _record(
         machine_id=machine_id,
         content_hash=arrival.content_hash,
         name=arrival.source.name,
-        **{fact: getattr(facts, fact) for fact in ("label", "split", "unit", "domain", "group")},
+        **{fact: getattr(facts, fact) for fact in _FACTS},
         guess=arrival.guess,
         recorded=as_text(facts.time),
         added=now(),

@@ -42,7 +42,7 @@ def stored_layout(space: Space) -> Layout | None:
     if pca is None:
         return None
     fits = umap is not None and np.array_equal(umap["of"], _digest(pca["components"].tobytes()))
-    is_current = np.array_equal(pca["of"], _digest(repr(space.inputs).encode()))
+    is_current = np.array_equal(pca["of"], _inputs_digest(space))
     return Layout(
         pca["clip_ids"], pca["components"], umap["points"] if umap and fits else None, is_current
     )
@@ -64,7 +64,7 @@ def lay_out(space: Space, progress: Progress = silent, *, patience_s: float = np
     if finished or earlier is None:
         nowhere = np.zeros((len(space.panels), 0, 2), np.float32)
         arrays = {
-            "of": _digest(repr(space.inputs).encode() if finished else b""),
+            "of": _inputs_digest(space) if finished else _digest(b""),
             "clip_ids": np.array([clip.id for clip in clips], np.int64),
             "components": space.components(clips, features) if clips else nowhere,
         }
@@ -89,29 +89,41 @@ def umap_task(
         workspace.cache.put(*_key(space, "umap"), arrays)
 
 
-def request_layout(space: Space, machine: Machine) -> Layout | None:
-    """The best that there is now, with a job queued for what is missing. Needs some clips."""
-    jobs, title = space.workspace.jobs, f"the map of {machine.name} by {space.name}"
-    pca_title, umap_title = f"Measuring clips for {title}", f"Working out UMAP for {title}"
-    # A job that was cancelled or failed stays listed, and so does not come straight back.
-    listed = {job.title for job in jobs.all()}
+def request_layout(space: Space, machine: Machine, asked: dict[str, bytes]) -> Layout | None:
+    """The best that there is now, with a job queued for what is missing.
+
+    `asked` remembers what one visitor last queued, so that a cancelled job does not come back.
+    """
+    jobs, subject = space.workspace.jobs, f"the map of {machine.name} by {space.name}"
+    active = {job.title for job in jobs.all() if job.active}
+
+    def is_due(title: str) -> bool:
+        inputs = _inputs_digest(space).tobytes()
+        due = title not in active and asked.get(title) != inputs
+        if due:
+            asked[title] = inputs
+        return due
 
     def queue(task: Task, title: str, lane: Lane) -> None:
         arguments = {"baseline_id": space.baseline_id, "model_id": space.model_id}
         jobs.submit(task, title, arguments, machine_id=machine.id, lane=lane)
         jobs.tend()
 
-    layout = stored_layout(space)
-    if not (layout and layout.is_current) and pca_title not in listed:
+    layout, title = stored_layout(space), f"Measuring clips for {subject}"
+    if not (layout and layout.is_current) and is_due(title):
         if space.is_light:
             lay_out(space, patience_s=_PAGE_PATIENCE_S)
             layout = stored_layout(space)
         if not (layout and layout.is_current):
-            queue(pca_task, pca_title, "quick")
+            queue(pca_task, title, "quick")
     wants_umap = layout and layout.is_current and layout.suits_umap and layout.umap is None
-    if wants_umap and umap_title not in listed:
-        queue(umap_task, umap_title, "slow")
+    if wants_umap and is_due(title := f"Working out UMAP for {subject}"):
+        queue(umap_task, title, "slow")
     return layout
+
+
+def _inputs_digest(space: Space) -> Array:
+    return _digest(repr(space.inputs).encode())
 
 
 def _key(space: Space, method: str) -> tuple[str, object]:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from asd_core.arrays import Array, Arrays
-from asd_core.audio.windows import WindowReader
+from asd_core.audio.windows import Intake
 from asd_core.detectors.registry import DEFAULT_DETECTOR
-from asd_core.errors import UnusableAudioError
 from asd_core.features.frame_selection import FrameSelection, seven_values
 from asd_core.features.projection import principal_components
-from asd_core.features.timbre import DEFAULT_RECIPE, timbre_frames
+from asd_core.features.timbre import DEFAULT_RECIPE
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.scoring import assessment
+from asd_core.workspace.timbre import common_intake, measure
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -47,22 +47,13 @@ class Space(ABC):
         """All that the points depend on, besides the recipe."""
         return [(clip.id, clip.content_hash, clip.excluded) for clip in self.clips]
 
+    @abstractmethod
     def features(self, clip: Clip) -> Array | None:
-        def measure() -> Arrays:
-            try:
-                return {"features": self._measure(clip)}
-            except UnusableAudioError:
-                return {}
-
-        key = {"map": self.recipe, "excluded": clip.excluded}
-        return self.workspace.cache.get(clip.content_hash, key, measure).get("features")
+        """Cached on disk. None for a clip that cannot be measured in this space."""
 
     @abstractmethod
     def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
         """(panels, clips, principal components)"""
-
-    @abstractmethod
-    def _measure(self, clip: Clip) -> Array: ...
 
 
 class ModelSpace(Space):
@@ -76,6 +67,11 @@ class ModelSpace(Space):
         self.name = f"model {record.number}"
         self.is_light = record.detector == DEFAULT_DETECTOR and record.filter != "correlation"
 
+    def features(self, clip: Clip) -> Array | None:
+        key = {"map": self.recipe, "excluded": clip.excluded}
+        cached = self.workspace.cache.get(clip.content_hash, key, lambda: self._measure(clip))
+        return cached.get("vector")
+
     def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
         return principal_components(np.stack(features))[None]
 
@@ -83,20 +79,16 @@ class ModelSpace(Space):
     def _model(self) -> "Model":
         return self.workspace.models.load(self.record)
 
-    def _measure(self, clip: Clip) -> Array:
+    def _measure(self, clip: Clip) -> Arrays:
         model, found = self._model, assessment(self.workspace, clip, self.record, self._model)
         if not found.windows:
-            raise UnusableAudioError(found.problem)
+            return {}
         source = self.workspace.clips.source(clip)
         samples = model.window(source, found.worst_window.start_s, clip.excluded).samples
-        heard = (
-            branch.describe(samples)
-            if len(samples) == len(model.intake.channels) or not branch.needs_all_channels
-            else branch.detector.describe(samples[0])
-            for branch in model.branches
-        )
-        pairs = zip(model.branches, heard, strict=True)
-        return np.concatenate([b.detector.embed(f) for b, f in pairs]).astype(np.float32)
+        if len(samples) < len(model.intake.channels):
+            return {}
+        parts = [branch.detector.embed(branch.describe(samples)) for branch in model.branches]
+        return {"vector": np.concatenate(parts).astype(np.float32)}
 
 
 class TimbreSpace(Space):
@@ -110,6 +102,11 @@ class TimbreSpace(Space):
     def inputs(self) -> object:
         return super().inputs, [clip.label == "healthy" for clip in self.clips]
 
+    def features(self, clip: Clip) -> Array | None:
+        return next(
+            (each.frames for each in measure(self.workspace, [clip], self._intake, 1)), None
+        )
+
     def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
         healthy = [f for clip, f in zip(clips, features, strict=True) if clip.label == "healthy"]
         selection = FrameSelection.learn(healthy or features)
@@ -117,9 +114,9 @@ class TimbreSpace(Space):
         values /= np.maximum(values.std(axis=1, keepdims=True), 1e-3)
         return np.stack([principal_components(panel) for panel in values])
 
-    def _measure(self, clip: Clip) -> Array:
-        reader = WindowReader(self.workspace.clips.source(clip), exclude=clip.excluded)
-        return timbre_frames(next(iter(reader)).mono, clip.rate)
+    @cached_property
+    def _intake(self) -> Intake:
+        return common_intake(self.clips)
 
 
 def open_space(workspace: Workspace, baseline_id: int, model_id: int | None) -> Space:

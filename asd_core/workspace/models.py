@@ -83,7 +83,7 @@ class Models:
         return self._select("machine_id = ?", machine_id)
 
     def current(self, baseline_id: int) -> list[ModelRecord]:
-        """The model in use, then the newest of each other (detector, filter). All score new clips."""
+        """Those that score new clips: the one in use, then the newest of each other kind."""
         in_use = self._catalogue.value("SELECT model_id FROM baselines WHERE id = ?", baseline_id)
         kinds: dict[tuple[str, str], ModelRecord] = {}
         records = self._select("baseline_id = ?", baseline_id)
@@ -164,6 +164,18 @@ class Models:
             )
             return self.get(model_id)
 
+    def adopt(self, machine: Machine, model: "Model") -> ModelRecord:
+        """Puts a model from a file in use. Giving the same one again adds nothing."""
+        from asd_core.model.file import model_bytes
+
+        content_hash = Source("model", model_bytes(model)).content_hash()
+        known = self._select(
+            "baseline_id = ? AND content_hash = ?", machine.baseline_id, content_hash
+        )
+        record = known[0] if known else self.add(machine, model)
+        self.use(record)
+        return record
+
     def use(self, record: ModelRecord) -> None:
         self._catalogue.update("baselines", [record.baseline_id], model_id=record.id)
 
@@ -182,7 +194,7 @@ class Models:
     def signature(self, baseline_id: int, labels: Iterable[str]) -> dict[str, str]:
         """By label, a digest of all that training would be told about the clips now."""
         statement = f"""SELECT ifnull(group_concat(line), '') FROM (
-            SELECT json_array(content_hash, domain, "group", keep) AS line FROM clips
+            SELECT json_array(content_hash, domain, "group", keep, excluded) AS line FROM clips
             WHERE baseline_id = ? AND label = ? AND {TRAINABLE} ORDER BY content_hash)"""
         lines = {label: self._catalogue.value(statement, baseline_id, label) for label in labels}
         return {label: hashlib.sha256(text.encode()).hexdigest() for label, text in lines.items()}

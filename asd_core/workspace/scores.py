@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from asd_core.audio.quality import Quality
 from asd_core.model.records import Assessment, WindowScore
@@ -31,6 +31,7 @@ _COLUMNS = {
     "reviewed": "c.reviewed",
     "note": "c.note",
     "usable": "c.usable",
+    "damaged": "c.problem != ''",
     "duration_s": "c.duration_s",
     "rate": "c.rate",
     "channels": "c.channels",
@@ -44,7 +45,7 @@ _COLUMNS = {
     "problem": "ifnull(s.problem, c.problem)",
     "trained_on": "ifnull(s.trained_on, 0)",
 }
-_TYPES = dict.fromkeys(("dated", "reviewed", "usable", "trained_on"), "bool") | {
+_TYPES = dict.fromkeys(("dated", "reviewed", "usable", "damaged", "trained_on"), "bool") | {
     "score": "float",
     "threshold": "float",
     "level_dbfs": "float",
@@ -77,7 +78,7 @@ class Scores:
 
     def select(
         self, machine_id: int | None, columns: Iterable[str], model_id: int | None = None
-    ) -> list[tuple[object, ...]]:
+    ) -> list[tuple[Any, ...]]:
         """Some of `table`'s columns, as plain rows."""
         wanted = ", ".join(_COLUMNS[column] for column in columns)
         statement = (
@@ -128,4 +129,5 @@ def _assessment(details: str, threshold: float) -> Assessment:
     quality["dropouts"] = [tuple(stretch) for stretch in quality["dropouts"]]
     windows = tuple(WindowScore(**window) for window in cells["windows"])
     parsed = {"quality": Quality(**quality), "windows": windows, "threshold": threshold}
-    return Assessment(**cells | parsed)
+    event = cells.get("event") and tuple(cells["event"])
+    return Assessment(**cells | parsed | {"event": event})

@@ -25,8 +25,11 @@ def score_machine(workspace: Workspace, machine_id: int, progress: Progress = si
     score_task(workspace, progress, machine_id=machine_id, in_use=False)
 
 
-def queue_scoring(workspace: Workspace, machine_id: int) -> None:
-    """The same in the background. Call it after any change that may leave clips unscored."""
+def queue_scoring(workspace: Workspace, machine_id: int, also: ModelRecord | None = None) -> None:
+    """The same in the background. Call it after any change that may leave clips unscored.
+
+    `also` is a model that should catch up even if it is no longer a current one.
+    """
     name = workspace.machines.get(machine_id).name
     for in_use, title in ((True, f"Scoring {name}"), (False, f"Scoring {name} with other models")):
         if any(map(workspace.scores.missing, _models(workspace, machine_id, in_use))):
@@ -37,6 +40,13 @@ def queue_scoring(workspace: Workspace, machine_id: int) -> None:
                 machine_id=machine_id,
                 lane="quick" if in_use else "slow",
             )
+    if also and also.id not in {record.id for record in workspace.models.current(also.baseline_id)}:
+        title = f"Scoring {name} with model {also.number}"
+        workspace.jobs.submit(catch_up_task, title, {"model_id": also.id}, machine_id=machine_id)
+
+
+def catch_up_task(workspace: Workspace, progress: Progress, *, model_id: int) -> None:
+    score_missing(workspace, workspace.models.get(model_id), progress)
 
 
 def score_task(workspace: Workspace, progress: Progress, *, machine_id: int, in_use: bool) -> None:

@@ -29,7 +29,8 @@ class Origin:
 
 def origin_for(workspace: Workspace, clip: Clip) -> Origin:
     """Machine-only clips where there are some, as in the paper; else healthy ones; else any."""
-    usable = workspace.clips.where("baseline_id = ? AND usable", clip.baseline_id)
+    condition = "baseline_id = ? AND usable AND label != 'noise'"
+    usable = workspace.clips.where(condition, clip.baseline_id) or [clip]
     for label in ("clean", "healthy", ""):
         found = [each for each in usable if each.label == label or not label]
         if found:

@@ -43,6 +43,11 @@ def training_clips(workspace: Workspace, machine: Machine, label: str = "healthy
     return workspace.clips.where(condition, machine.baseline_id, label)
 
 
+def held_for_testing(workspace: Workspace, machine: Machine) -> list[int]:
+    condition = "baseline_id = ? AND label = 'healthy' AND split = 'test'"
+    return [clip.id for clip in workspace.clips.where(condition, machine.baseline_id)]
+
+
 def other_machines(workspace: Workspace, machine: Machine) -> dict[str, list[Clip]]:
     """Their healthy clips, by name. Synthetic and real machines never teach each other."""
     found = {}
@@ -134,9 +139,17 @@ def queue_training(
 def usual_options(workspace: Workspace, machine: Machine) -> TrainOptions:
     """Those of the model in use, or of the last one that was, with its present false-alarm rate."""
     used = [each.model_id for each in workspace.machines.baselines(machine.id) if each.model_id]
-    if not used:
-        return TrainOptions()
-    record = workspace.models.get(used[-1])
+    return _options_of(workspace.models.get(used[-1])) if used else TrainOptions()
+
+
+def queue_retraining(workspace: Workspace, machine: Machine, record: ModelRecord) -> int:
+    """A model's successor, from the clips as they are now. It takes over if the model is in use."""
+    return queue_training(
+        workspace, machine, _options_of(record), use=record.id == machine.model_id
+    )
+
+
+def _options_of(record: ModelRecord) -> TrainOptions:
     options = record.options or TrainOptions(record.detector)
     return replace(options, false_alarm_rate=record.false_alarm_rate)
 
@@ -148,7 +161,8 @@ def queue_every_detector(workspace: Workspace, machine: Machine, like: TrainOpti
     every = (replace(shared, detector=name) for name in detector_names())
     ready = [options for options in every if not obstacle(options, available)]
     for options in sorted(ready, key=lambda options: estimate_seconds(options, available)):
-        queue_training(workspace, machine, options, use=False)
+        first = machine.model_id is None and options.detector == DEFAULT_DETECTOR
+        queue_training(workspace, machine, options, use=first)
     return len(ready)
 
 
@@ -171,9 +185,10 @@ def estimate_seconds(options: TrainOptions, available: Stock) -> float:
 
 def train_task(
     workspace: Workspace, progress: Progress, *, machine_id: int, options: dict[str, Any], use: bool
-) -> None:
-    train_model(workspace, machine_id, TrainOptions(**options), use=use, progress=progress)
+) -> str:
+    record = train_model(workspace, machine_id, TrainOptions(**options), use=use, progress=progress)
     queue_scoring(workspace, machine_id)
+    return f"{record.title} is ready for {workspace.machines.get(machine_id).name}."
 
 
 def _fit(
@@ -203,13 +218,16 @@ def _fit(
         return [replace(workspace.clips.source(c), name=f"{c.id}/{c.file_name}") for c in clips]
 
     files = sources(healthy)
-    rows = [(file.name, clip.group, clip.domain) for file, clip in zip(files, healthy, strict=True)]
-    arguments = asdict(options) | {argument: sources(clips) for argument, clips in extras.items()}
+    named = {file.name: clip for file, clip in zip(files, healthy, strict=True)}
+    rows = [(name, clip.group, clip.domain, clip.recorded) for name, clip in named.items()]
+    arguments = asdict(options)
+    arguments.update({argument: sources(clips) for argument, clips in extras.items()})
     arguments["interference"] = [Path(options.interference)] if options.interference else []
     model = train(
         files,
         others={name: sources(clips) for name, clips in others.items()},
-        metadata=pd.DataFrame(rows, columns=["file", "group", "domain"]),
+        metadata=pd.DataFrame(rows, columns=["file", "group", "domain", "time"]),
+        exclude={name: clip.excluded for name, clip in named.items() if clip.excluded},
         keep=sources([clip for clip in healthy if clip.keep]),
         progress=progress,
         **arguments,

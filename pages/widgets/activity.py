@@ -17,22 +17,30 @@ _ENDINGS = {
 
 
 def jobs_panel(workspace: Workspace) -> None:
-    """Jobs that need a decision go on the page; running ones go in the sidebar's foot."""
+    """Also reruns the page when a job starts or ends, or `asd watch` has added something."""
     workspace.jobs.tend()
+    changes = workspace.catalogue.outside_changes()
     jobs = workspace.jobs.all()
     ended = [job for job in jobs if not job.active]
     for job in [job for job in ended if job.state != "done"][-_MOST_SHOWN:]:
         _ended(workspace, job)
-    for job in [job for job in ended if job.state == "done"][-1:]:
-        _ended(workspace, job)
+    for job in [job for job in ended if job.state == "done"]:
+        if "\n" in job.message:
+            _ended(workspace, job)
+        else:
+            workspace.jobs.dismiss(job.id)
+            st.toast(escape(job.message), icon=":material/check_circle:")
     active = {job.id for job in jobs if job.active}
-    st.fragment(_running, run_every=_BUSY_POLL_S if active else _IDLE_POLL_S)(workspace, active)
+    st.fragment(_running, run_every=_BUSY_POLL_S if active else _IDLE_POLL_S)(
+        workspace, active, changes
+    )
 
 
-def _running(workspace: Workspace, known: set[int]) -> None:
+def _running(workspace: Workspace, known: set[int], changes: int) -> None:
     workspace.jobs.tend()
     jobs = [job for job in workspace.jobs.all() if job.active]
-    if {job.id for job in jobs} != known:
+    changed_elsewhere = not jobs and workspace.catalogue.outside_changes() != changes
+    if changed_elsewhere or {job.id for job in jobs} != known:
         st.rerun()
     shown = [job for job in jobs if job.state == "running"] or jobs[:1]
     waiting = [job for job in jobs if job not in shown]
@@ -62,7 +70,7 @@ def _running(workspace: Workspace, known: set[int]) -> None:
 def _ended(workspace: Workspace, job: Job) -> None:
     def dismiss() -> None:
         for other in workspace.jobs.all():
-            if other == job or other.state == job.state in ("done", "cancelled"):
+            if other == job or other.state == job.state == "cancelled":
                 workspace.jobs.dismiss(other.id)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

@@ -138,14 +138,7 @@ def _navigation() -> Any:
         script = ROOT / "pages" / f"{title.lower()}.py"
         return st.Page(script, title=title, icon=f":material/{icon}:")
 
-    sections = {
-        section: [
-            entry(title, icon)
-            for title, icon, _ in pages
-            if (ROOT / "pages" / f"{title.lower()}.py").exists()
-        ]
-        for section, pages in PAGES.items()
-    }
+    sections = {name: [entry(*each[:2]) for each in pages] for name, pages in PAGES.items()}
     return st.navigation(sections, expanded=True)
 
 

@@ -30,10 +30,19 @@ def verdict_words(verdict: str, cause: str = "") -> str:
     return VERDICT_STYLES[verdict].label if verdict else "Not scored"
 
 
+def verdict_colour(verdict: str, cause: str = "") -> str:
+    """A colour of Streamlit's Markdown, which the theme sets to the figures' palette."""
+    return "violet" if cause == "stopped" else _BADGE_COLOURS.get(verdict, "gray")
+
+
 def verdict_badge(verdict: str, cause: str = "") -> str:
     """Markdown."""
-    colour = "violet" if cause == "stopped" else _BADGE_COLOURS.get(verdict, "gray")
-    return f":{colour}-badge[{verdict_words(verdict, cause)}]"
+    return f":{verdict_colour(verdict, cause)}-badge[{verdict_words(verdict, cause)}]"
+
+
+def clock(seconds: float) -> str:
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes}:{seconds:02}"
 
 
 def count(number: int, noun: str) -> str:

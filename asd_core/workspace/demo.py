@@ -1,0 +1,110 @@
+"""Fills a workspace with the synthetic machines: verdicts first, the papers' models later."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from asd_core.parallel import map_in_threads
+from asd_core.progress import Progress, span
+from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.models import TrainOptions
+from asd_core.workspace.scoring import score_machine
+from asd_core.workspace.training import queue_training, train_model
+from asd_core.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from asd_core.synthetic.demo import DemoClip, DemoMachine
+
+# The pump's four microphones earn it the spatial filter unasked.
+_LATER_MODELS = (
+    TrainOptions("timbre-gmm"),
+    TrainOptions("bands", filter="spectral"),
+    TrainOptions("svd-ae"),
+)
+
+
+def start_demo(workspace: Workspace) -> Machine:
+    """Queues the demo, and gives the machine that will be ready first."""
+    from asd_core.synthetic.demo import demo_machines
+
+    machines = []
+    with workspace.catalogue.transaction():
+        for number, scene in enumerate(demo_machines()):
+            machines.append(_own_machine(workspace, scene))
+            workspace.jobs.submit(
+                demo_task,
+                f"Setting up {machines[-1].name}",
+                {"machine_id": machines[-1].id, "number": number},
+                machine_id=machines[-1].id,
+            )
+        for machine in machines:
+            workspace.jobs.submit(
+                supplement_task,
+                f"Adding machine-only and noise-only sound to {machine.name}",
+                {"machine_id": machine.id, "number": machines.index(machine)},
+                machine_id=machine.id,
+            )
+    return machines[0]
+
+
+def demo_task(workspace: Workspace, progress: Progress, *, machine_id: int, number: int) -> None:
+    scene = _scene(number)
+    _add(workspace, machine_id, scene.having("healthy"), "healthy", span(progress, 0, 0.35))
+    new = scene.having("new")
+    clip_ids = _add(workspace, machine_id, new, "", span(progress, 0.35, 0.6))
+    # The truth is kept as test labels: comparisons use them, and training never does.
+    with workspace.catalogue.transaction():
+        for clip, clip_id in zip(new, clip_ids, strict=True):
+            if not workspace.clips.get(clip_id).reviewed:
+                label = "faulty" if clip.fault else "healthy"
+                workspace.clips.annotate([clip_id], label=label, guess="", split="test")
+    if workspace.machines.get(machine_id).model_id is None:
+        train_model(workspace, machine_id, progress=span(progress, 0.6, 1))
+    score_machine(workspace, machine_id)
+
+
+def supplement_task(
+    workspace: Workspace, progress: Progress, *, machine_id: int, number: int
+) -> None:
+    scene = _scene(number)
+    _add(workspace, machine_id, scene.having("clean"), "clean", span(progress, 0, 0.5))
+    _add(workspace, machine_id, scene.having("noise"), "noise", span(progress, 0.5, 1))
+    models = workspace.models.of(machine_id)
+    for options in _LATER_MODELS:
+        has_it = any(
+            record.detector == options.detector
+            and (options.filter == "auto" or record.filter != "none")
+            for record in models
+        )
+        if not has_it:
+            queue_training(workspace, workspace.machines.get(machine_id), options, use=False)
+
+
+def _scene(number: int) -> "DemoMachine":
+    from asd_core.synthetic.demo import demo_machines
+
+    return demo_machines()[number]
+
+
+def _own_machine(workspace: Workspace, scene: "DemoMachine") -> Machine:
+    """Never a user's machine that happens to have the same name."""
+    name = scene.name
+    while (machine := workspace.machines.named(name)) and not machine.synthetic:
+        name += " (demo)"
+    machine = machine or workspace.machines.add(name, synthetic=True)
+    workspace.machines.configure(machine.id, description=scene.story)
+    return machine
+
+
+def _add(
+    workspace: Workspace,
+    machine_id: int,
+    clips: Sequence["DemoClip"],
+    label: str,
+    progress: Progress,
+) -> list[int]:
+    sources = []
+    for source in map_in_threads(lambda clip: clip.source(), clips):
+        sources.append(source)
+        progress(len(sources) / len(clips), "Generating recordings")
+    return import_recordings(workspace, sources, machine_id, label=label).clip_ids

@@ -1,0 +1,89 @@
+"""The form that brings recordings in: uploads of files, zips or a folder, or a path."""
+
+import streamlit as st
+
+from asd_core.workspace.importing import apply_table, queue_import
+from asd_core.workspace.workspace import Workspace
+from pages.widgets import shell
+
+_KINDS = {
+    "healthy": ("Healthy", "The machine running well. The model learns from these."),
+    "": ("New, to be checked", "Each gets a verdict as soon as the machine has a model."),
+    "faulty": ("Faulty", "Known faults. Optional: they let you compare detectors."),
+    "clean": ("Machine only", "Optional: the machine with no other noise, to train a filter."),
+    "noise": ("Noise only", "Optional: the surroundings with the machine off, to train a filter."),
+}
+_WAYS = ("Files or zips", "A folder", "A path on this computer")
+_TABLE_HELP = (
+    "A CSV with a `file` column and any of `machine`, `unit`, `label`, `domain` (the operating "
+    "condition), `group` (the sitting) and `time`. It overrides what the names suggest."
+)
+
+
+def add_form(workspace: Workspace, machine_id: int | None, *, usual_label: str = "") -> None:
+    """Without a machine, each recording goes to the one that it names."""
+    # A new key is the only way to empty an uploader.
+    key = f"add_{machine_id}_{st.session_state.get('additions', 0)}"
+    label = ""
+    if machine_id:
+        label = st.segmented_control(
+            "These recordings are",
+            list(_KINDS),
+            default=usual_label,
+            required=True,
+            format_func=lambda kind: _KINDS[kind][0],
+            key=f"{key}_label_{usual_label}",
+        )
+        st.caption(_KINDS[label][1])
+    way = st.radio("From", _WAYS, horizontal=True, label_visibility="collapsed", key="add_way")
+    uploads, path = [], ""
+    if way == _WAYS[2]:
+        typed = st.text_input(
+            "Folder, zip or file",
+            placeholder="Quickest for a large set, such as MIMII or DCASE as downloaded",
+            key=f"{key}_path",
+        )
+        path = typed.strip().strip('"')
+    else:
+        uploads = st.file_uploader(
+            "Recordings: WAV, FLAC, MP3, M4A, a phone video and more",
+            accept_multiple_files="directory" if way == _WAYS[1] else True,
+            key=f"{key}_{way}",
+        )
+    with st.container(horizontal=True):
+        adding = st.button(
+            "Add recordings",
+            type="primary",
+            icon=":material/add:",
+            disabled=way != _WAYS[2] and not uploads,
+        )
+        with st.popover("With a table", icon=":material/table:"):
+            st.caption(_TABLE_HELP)
+            table = st.file_uploader("Table", key=f"{key}_table", label_visibility="collapsed")
+    if adding:
+        with shell.boundary():
+            queue_import(
+                workspace,
+                machine_id,
+                uploads=((upload.name, upload.getvalue()) for upload in uploads),
+                path=path,
+                label=label,
+                table=table.getvalue() if table else None,
+            )
+            st.session_state.additions = st.session_state.get("additions", 0) + 1
+            st.rerun()
+
+
+def table_button(workspace: Workspace, machine_id: int | None) -> None:
+    """Applies a table of facts to clips that are here already."""
+    key = f"facts_table_{machine_id}"
+
+    def apply() -> str | None:
+        table = st.session_state[key]
+        return apply_table(workspace, machine_id, table.getvalue()) if table else None
+
+    with st.popover("Apply a table", icon=":material/table:"):
+        st.caption(_TABLE_HELP)
+        st.file_uploader(
+            "Table", key=key, label_visibility="collapsed", on_change=shell.guarded(apply)
+        )

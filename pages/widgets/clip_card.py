@@ -1,0 +1,89 @@
+"""One clip close up: its sound, the timeline of a long one, and its excluded stretches."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from asd_core.audio.decode import read_audio
+from asd_core.audio.quality import live_channels
+from asd_core.audio.sound import Audio
+from asd_core.figures.player import PlayerRegion
+from asd_core.figures.theme import CONFIG
+from asd_core.figures.trend import timeline_figure
+from asd_core.model.records import Assessment
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.scoring import queue_scoring
+from asd_core.workspace.trend import find_events
+from asd_core.workspace.workspace import Workspace
+from pages.widgets import place, resources, shell
+from pages.widgets.player import player
+from pages.widgets.text import clock, count
+
+_PLAYED_S = 30
+_MOST_EVENTS = 8
+_LEAST_WINDOWS_FOR_TIMELINE = 3
+
+
+def listen(
+    clip: Clip, found: Assessment | None = None, regions: Sequence[PlayerRegion] = ()
+) -> None:
+    """A long recording is played around its worst window."""
+    start_s = 0.0
+    if clip.duration_s > _PLAYED_S and found and found.windows:
+        start_s = min(max(found.worst_window.start_s - 10, 0), clip.duration_s - _PLAYED_S)
+    audio = read_audio(resources.source(clip), start_s=start_s, duration_s=_PLAYED_S)
+    mono = Audio(audio.samples[(*live_channels(audio.samples), 0)[0]], audio.rate)
+    player(
+        {"This clip": mono}, key="clip_player", layout="single", start_s=start_s, regions=regions
+    )
+
+
+def timeline(clip: Clip, found: Assessment) -> None:
+    """Only for a long recording. Its points and events open in Explain."""
+    if len(found.windows) < _LEAST_WINDOWS_FOR_TIMELINE:
+        return
+    chart = st.plotly_chart(
+        timeline_figure(found),
+        config=CONFIG,
+        on_select="rerun",
+        selection_mode="points",
+        key=f"timeline_{clip.id}",
+    )
+    for point in chart.selection.points:
+        place.open_page("explain", clip, at_s=point["customdata"][0])
+    events = find_events(found)
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        said = f"{count(len(events), 'event')}, worst first:" if events else "No events."
+        st.caption(f"Click a point to explain it. {said}", width="content")
+        for event in events[:_MOST_EVENTS]:
+            if st.button(
+                f"{clock(event.start_s)}–{clock(event.end_s)}", icon=":material/troubleshoot:"
+            ):
+                place.open_page("explain", clip, at_s=event.peak_s)
+
+
+def exclusions(workspace: Workspace, clip: Clip) -> None:
+    def change(stretches: list[tuple[float, float]]) -> None:
+        workspace.clips.exclude(clip.id, stretches)
+        queue_scoring(workspace, clip.machine_id or 0)
+
+    def add() -> None:
+        stretch = (st.session_state[f"from_{clip.id}"], st.session_state[f"to_{clip.id}"])
+        change([*clip.excluded, stretch])
+
+    label = f"Excluded: {len(clip.excluded)}" if clip.excluded else "Exclude a stretch"
+    with st.popover(label, icon=":material/content_cut:"):
+        st.caption("Leave out speech, a slam or the spin-up. The clip is then scored again.")
+        for number, (start, end) in enumerate(clip.excluded):
+            st.button(
+                f"Put back {start:g} to {end:g} s",
+                icon=":material/undo:",
+                key=f"put_back_{number}",
+                on_click=shell.guarded(change),
+                args=([*clip.excluded[:number], *clip.excluded[number + 1 :]],),
+            )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            limits = (0.0, clip.duration_s)
+            st.number_input("From (s)", *limits, step=0.1, key=f"from_{clip.id}", width=120)
+            st.number_input("To (s)", *limits, step=0.1, key=f"to_{clip.id}", width=120)
+            st.button("Exclude", type="primary", on_click=shell.guarded(add))

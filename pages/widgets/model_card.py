@@ -1,0 +1,134 @@
+"""What a trained model is, how far to trust it, and which healthy clips it doubted."""
+
+from typing import TYPE_CHECKING
+
+import streamlit as st
+
+from asd_core.workspace import training
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.models import ModelRecord
+from asd_core.workspace.scoring import queue_scoring
+from asd_core.workspace.workspace import Workspace
+from pages.widgets import place, resources, shell
+from pages.widgets.text import count, escape
+
+if TYPE_CHECKING:
+    from asd_core.model.model import Model
+
+_RATES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
+_MOST_DOUBTED = 12
+
+
+def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:
+    model = resources.model(record)
+    in_use = ":blue-badge[In use]" if record.id == machine.model_id else ":gray-badge[Not in use]"
+    provisional = ":orange-badge[Provisional]" if model.recipe.provisional else ""
+    st.subheader(f"{escape(record.title)} {in_use} {provisional}", anchor=False)
+    st.markdown(escape(model.trust))
+    for warning in model.recipe.warnings:
+        st.warning(escape(warning), icon=":material/warning:")
+    st.caption("  \n".join(escape(fact) for fact in _facts(record, model) if fact))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Review the verdicts", icon=":material/arrow_forward:"):
+            place.open_page("review")
+        false_alarm_rate(workspace, record)
+        if record.id != machine.model_id:
+            use_button(workspace, record, "card")
+
+
+def use_button(workspace: Workspace, record: ModelRecord, key: str) -> None:
+    def use() -> str:
+        workspace.models.use(record)
+        place.move(model=None)
+        queue_scoring(workspace, record.machine_id)
+        return f"{record.title} now gives the verdicts."
+
+    st.button("Use this model", key=f"use_{key}_{record.id}", on_click=shell.guarded(use))
+
+
+def false_alarm_rate(workspace: Workspace, record: ModelRecord) -> None:
+    def change() -> None:
+        workspace.models.set_false_alarm_rate(record, st.session_state.false_alarm_rate)
+        queue_scoring(workspace, record.machine_id, record)
+
+    st.session_state.false_alarm_rate = record.false_alarm_rate
+    with st.popover(f"False alarms: {record.false_alarm_rate * 100:g}%", icon=":material/tune:"):
+        st.segmented_control(
+            "The share of healthy clips that may be called anomalous",
+            sorted({*_RATES, record.false_alarm_rate}),
+            format_func=lambda rate: f"{rate * 100:g}%",
+            required=True,
+            key="false_alarm_rate",
+            on_change=shell.guarded(change),
+        )
+        st.caption("Fewer false alarms also means more missed faults. Nothing is retrained.")
+
+
+def retrain_notice(workspace: Workspace, machine: Machine) -> None:
+    """One click, where the model in use no longer matches the machine's clips and labels."""
+    record = workspace.models.get(machine.model_id) if machine.model_id else None
+    if record is None or not workspace.models.is_out_of_date(record):
+        return
+
+    def retrain() -> None:
+        training.queue_retraining(workspace, machine, record)
+        place.move(model=None)
+
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f":orange[:material/history:] **Model {record.number} is out of date:** clips or "
+            "labels have changed since it was trained. It is kept, so you can go back to it."
+        )
+        st.button("Retrain", type="primary", on_click=shell.guarded(retrain))
+
+
+def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:
+    """Healthy clips that were left out of training, or that stand out among the rest."""
+    doubted = {c.content_hash: c for c in resources.model(record).clips if c.left_out or c.odd}
+    clips = [c for c in workspace.clips.with_hashes(machine.id, doubted) if c.label == "healthy"]
+    if not clips:
+        return
+
+    def retrain_with(clip_id: int, wanted: bool) -> None:
+        workspace.clips.annotate([clip_id], keep=wanted)
+        if not wanted:
+            workspace.clips.label([clip_id], "")
+        training.queue_retraining(workspace, machine, record)
+        place.move(model=None)
+
+    with st.container(border=True):
+        st.markdown(f"**{count(len(clips), 'healthy clip')} to listen to**")
+        for clip in clips[:_MOST_DOUBTED]:
+            found = doubted[clip.content_hash]
+            state = "Set aside" if found.set_aside else "Left out" if found.left_out else "Odd"
+            reason = found.left_out or "It was trained on, but does not sound like the rest."
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.markdown(
+                    f":orange-badge[{state}] {escape(clip.name)}  \n:small[{escape(reason)}]"
+                )
+                if st.button("Listen", key=f"hear_{clip.id}", type="tertiary"):
+                    place.open_page("listen", clip)
+                if found.set_aside or not found.left_out:
+                    st.button(
+                        "Put back and retrain" if found.set_aside else "Leave out and retrain",
+                        key=f"keep_{clip.id}",
+                        on_click=shell.guarded(retrain_with),
+                        args=(clip.id, found.set_aside),
+                    )
+        if len(clips) > _MOST_DOUBTED:
+            st.caption(f"And {len(clips) - _MOST_DOUBTED:,} more.")
+
+
+def _facts(record: ModelRecord, model: "Model") -> list[str]:
+    intake = model.intake
+    channels = ", ".join(str(channel + 1) for channel in intake.channels)
+    parts = [part for branch in model.branches for part in (branch.filter, branch.detector) if part]
+    return [
+        f"{'Trained' if record.options else 'Imported'} {record.created:%d %b %Y, %H:%M}; "
+        f"{count(record.healthy_count, 'healthy recording')}.",
+        f"Listens up to {model.bandwidth_hz / 1000:.3g} kHz, {intake.window_s:.3g} s at a time, "
+        f"on channel{'s' if len(intake.channels) > 1 else ''} {channels}.",
+        "Changes of level and speed count as faults." if model.recipe.fixed_installation else "",
+        model.recipe.filter_reason,
+        *dict.fromkeys(str(part.notes.get("remark", "")) for part in parts),
+    ]
