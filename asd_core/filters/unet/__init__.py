@@ -1,0 +1,1 @@
+"""The correlation filter's network and training. `mixtures` and `settings` need no torch."""

@@ -1,0 +1,82 @@
+from pathlib import PurePath
+
+import streamlit as st
+
+from asd_core.model.filtering import Filtering
+from pages.widgets import place, resources, selection, shell
+from pages.widgets.filter_report import filter_report
+from pages.widgets.player import player
+from pages.widgets.text import escape
+
+WHOLE_UP_TO_S = 20.0
+STRETCH_S = 10.0
+
+shell.page("Listen")
+machine = shell.machine()
+clip = selection.clip(machine)
+record = selection.model(machine, clip)
+model = resources.model(record)
+filtering = Filtering(model, resources.source(clip))
+
+start_s, duration_s = 0.0, WHOLE_UP_TO_S
+if clip.duration_s > WHOLE_UP_TO_S:
+    asked = place.here().at
+    if asked is None:
+        found = resources.assessment(clip, record)
+        asked = found.worst_window.start_s if found.windows else 0
+    last = int(clip.duration_s - STRETCH_S + 0.99)
+    st.session_state.listen_from = min(int(asked), last)
+    start_s, duration_s = (
+        st.slider(
+            f"Hear {STRETCH_S:g} seconds from",
+            max_value=last,
+            format="%d s",
+            key="listen_from",
+            on_change=lambda: place.move(at=st.session_state.listen_from),
+            help="At first, the part that scored worst.",
+        ),
+        STRETCH_S,
+    )
+
+heard = filtering.compare(start_s, duration_s)
+versions = {"Raw": heard.raw, "Filtered": heard.filtered, "Removed": heard.removed}
+starts = [start_s] * len(versions)
+if heard.healthy:
+    versions["Nearest healthy"] = heard.healthy
+    starts.append(heard.healthy_start_s)
+
+change = f"{abs(heard.change_db):.1f} dB {'quieter' if heard.change_db < 0 else 'louder'}"
+st.markdown(
+    f"**Filtered, this clip is {change}.** "
+    "If you hear the machine or its fault under *Removed*, trust *Raw*."
+)
+player(versions, key="listen", start_s=starts)
+
+stem = PurePath(clip.file_name).stem
+with st.container(horizontal=True, vertical_alignment="center"):
+    st.caption("Download as WAV", width="content")
+    for name, audio in versions.items():
+        st.download_button(
+            name,
+            audio.encoded,
+            file_name=f"{stem} ({name.lower()}).wav",
+            mime="audio/wav",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+    if clip.duration_s > WHOLE_UP_TO_S:
+        st.download_button(
+            "The whole clip, filtered",
+            lambda: filtering.whole().encoded(),
+            file_name=f"{stem} (filtered, whole).wav",
+            mime="audio/wav",
+            on_click="ignore",
+            icon=":material/download:",
+        )
+
+absent = "" if heard.healthy else " Its sound is not in this workspace."
+st.caption(f"The nearest healthy recording is {escape(heard.healthy_name)}, unfiltered.{absent}")
+if filtering.remark:
+    st.caption(filtering.remark)
+else:
+    filter_report(model)
