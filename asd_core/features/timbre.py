@@ -46,7 +46,7 @@ class TimbreRecipe:
 
     frame_s: float = 0.256
     hop_s: float = 0.128
-    top_share: float = 0.9
+    top_share: float = 0.875
     """Of half the sample rate. Resamplers and encoders disturb the rest."""
     cycle_s: float = 0.008
 
@@ -121,7 +121,7 @@ class _Measured:
         and the change is set against the window's usual amplitude rather than the frame's own.
         """
         size = round(self.recipe.cycle_s * self.rate)
-        slopes = np.abs(np.diff(self.samples, append=self.samples[-1]))
+        slopes = np.abs(_slopes(self.samples, self.recipe.top_share))
         peaks = decay.blocks_of(slopes, size).max(axis=1)
         changes = np.abs(np.diff(self._framed(peaks, size / self.rate))).mean(axis=1)
         usual = np.median(peaks) + 1e-4 * peaks.max() + _TINY
@@ -223,6 +223,16 @@ def _weights(rate: int, size: int, top_share: float) -> _Weights:
 @lru_cache(maxsize=16)
 def _hamming(length: int) -> Array:
     return np.hamming(length).astype(np.float32)
+
+
+def _slopes(samples: Array, top_share: float) -> Array:
+    """The first difference of the sound below `top_share` of half the rate."""
+    cutoff, reach = top_share - 0.05, 20
+    low_pass = cutoff * np.sinc(cutoff * np.arange(-reach, reach + 1)) * _hamming(2 * reach + 1)
+    taps = np.diff(low_pass, prepend=0, append=0).astype(np.float32)
+    return np.convolve(
+        np.pad(samples, (reach + 1, reach), "reflect", reflect_type="odd"), taps, "valid"
+    )
 
 
 def _centroid(spectrum: Array, response: Array, hz: Array) -> Array:

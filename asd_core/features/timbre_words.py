@@ -30,7 +30,9 @@ _LEAST_SEMITONES = 2
 _LEAST_DEVIATIONS = 3
 
 
-def timbre_words(frames: Array, healthy: Sequence[Array]) -> list[str]:
+def timbre_words(
+    frames: Array, healthy: Sequence[Array], selection: FrameSelection | None = None
+) -> list[str]:
     """Such as ["rougher", "duller"], largest difference first, from `timbre_frames` of each.
 
     A feature must rank beyond every healthy window, as in Nishida et al. (arXiv 2410.22033),
@@ -38,7 +40,7 @@ def timbre_words(frames: Array, healthy: Sequence[Array]) -> list[str]:
     """
     if len(healthy) < 2:
         return []
-    selection = FrameSelection.learn(healthy)
+    selection = selection or FrameSelection.learn(healthy)
     values, usual = selection.values(frames), selection.table(healthy)
     change = values - usual.mean(axis=0)
     least = np.where(np.arange(len(FEATURES)) == PREDOMINANT, _LEAST_SEMITONES, _LEAST_POINTS)

@@ -142,3 +142,17 @@ def test_the_real_weights_find_a_real_valves_faults(valve, data, monkeypatch):
     model = asd_core.train(healthy[::2], "tabpfn-pa", others=others)
     scores = model.score(healthy[1::4] + faulty[::4])["score"]
     assert roc_auc_score([0] * 25 + [1] * 25, scores) > 0.65
+
+
+def test_the_panel_downloads_only_after_consent_and_takes_a_folder(checkpoint, tmp_path):
+    from streamlit.testing.v1 import AppTest
+
+    app = AppTest.from_string(
+        "from pages.widgets.weights import weights_panel\nweights_panel()", default_timeout=60
+    ).run()
+    assert app.button[0].disabled
+    assert not app.checkbox[0].check().run().button[0].disabled
+    app.text_input[0].set_value(str(tmp_path))
+    assert "There is no" in app.button[1].click().run().error[0].value
+    app.text_input[0].set_value(f'"{checkpoint.parent}"')
+    assert app.button[1].click().run().caption[0].value == "Built with PriorLabs-TabPFN."

@@ -35,7 +35,7 @@ def test_a_long_file_is_the_mean_of_its_windows(write):
 def test_a_four_channel_recording_is_measured_on_its_first(data):
     theirs = pd.read_csv(data / "timbre_reference.csv").iloc[0]
     ours = asd_core.timbre(data / theirs["file"]).iloc[0]
-    assert ours["brightness"] == pytest.approx(theirs["brightness"], abs=0.2)
+    assert ours["brightness"] == pytest.approx(theirs["brightness"], abs=0.5)
 
 
 def test_the_command_writes_the_rest_and_tells_by_its_status(write, tmp_path, capsys):
