@@ -10,7 +10,7 @@ from asd_core.detectors.base import FrameEvidence
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import HealthyRange
 from asd_core.explain.fault_frequencies import Mechanics
-from asd_core.explain.sentences import match_sentence, sentence
+from asd_core.explain.sentences import listed, match_sentence, sentence
 
 
 @dataclass(frozen=True)
@@ -84,11 +84,21 @@ class Explanation:
     level: Array | None = field(default=None, repr=False)
     """Of the whole sound, in dB from its median, at even steps over the window."""
     mechanics: Mechanics | None = None
+    opinions: tuple[tuple[str, str], ...] = ()
+    """The name and verdict of each other model that has scored the recording."""
 
     @property
     def summary(self) -> str:
         matched = match_sentence(self.changes, self.mechanics) if self.mechanics else ""
         return " ".join(filter(None, [*self.sentences, matched]))
+
+    @property
+    def timbre_sentence(self) -> str:
+        if self.timbre is None:
+            return "Timbre was not compared: that needs the healthy sound, in the same bandwidth."
+        if not self.timbre:
+            return "Its overall timbre is much like that of the nearest healthy recordings."
+        return f"It sounds {listed(self.timbre)} than the nearest healthy recordings."
 
     @property
     def score(self) -> float | None:

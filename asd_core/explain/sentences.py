@@ -170,4 +170,5 @@ def _rhythm(change: Change, where: str) -> str:
         return f"There is a new rhythm: the sound {where} pulses {rate} times a second, {how}."
     assert change.rates_hz is not None
     rates = " to ".join(f"{hz:.2g}" for hz in change.rates_hz)
-    return f"The rhythm has changed: the sound {where} swells and fades {how} ({rates} times a second)."
+    pace = f"({rates} times a second)"
+    return f"The rhythm has changed: the sound {where} swells and fades {how} {pace}."

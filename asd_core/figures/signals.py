@@ -110,17 +110,19 @@ def difference(first: Spectrogram, second: Spectrogram, *, from_average: bool) -
     return replace(first, db=change, end_s=first.start_s + shared_s)
 
 
-def selectable(figure: go.Figure, picture: Spectrogram) -> go.Figure:
+def selectable(figure: go.Figure, pictures: Sequence[Spectrogram]) -> go.Figure:
     """Lets the user drag a box, which Plotly allows only where there are points to select."""
-    corners = go.Scatter(
-        x=(picture.start_s, picture.end_s),
-        y=picture.axis.span,
-        mode="markers",
-        marker={"opacity": 0},
-        hoverinfo="skip",
-        showlegend=False,
-    )
-    return figure.add_trace(corners).update_layout(dragmode="select")
+    for picture, heatmap in zip(pictures, figure.data, strict=True):
+        figure.add_scatter(
+            x=(picture.start_s, picture.end_s),
+            y=picture.axis.span,
+            xaxis=heatmap.xaxis,
+            mode="markers",
+            marker={"opacity": 0},
+            hoverinfo="skip",
+            showlegend=False,
+        )
+    return figure.update_layout(dragmode="select", selectdirection="d")
 
 
 def _line(x: Array, y: Array, name: str, colour: str, hover: str) -> go.Scatter:

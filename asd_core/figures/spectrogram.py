@@ -97,7 +97,7 @@ def spectrogram_figure(
     layout: dict[str, Any] = {
         "yaxis": first.axis.layout(positions, showgrid=False),
         "coloraxis": {
-            "colorscale": theme.DIFFERENCE_SCALE if difference else theme.LEVEL_SCALE,
+            "colorscale": theme.DIFFERENCE_SCALE if difference else theme.LEVEL_COLOURS,
             "cmin": low,
             "cmax": high,
             "colorbar": {

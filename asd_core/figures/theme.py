@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import plotly.graph_objects as go
+from plotly.colors import sequential
 
 # Okabe and Ito's colour-blind-safe hues, moved to a lightness that stands out on white and black.
 BLUE = "#2B83C6"
@@ -25,6 +26,8 @@ CLEAR = "rgba(0, 0, 0, 0)"
 
 LEVEL_SCALE = "Magma"
 """For levels in dB."""
+LEVEL_COLOURS = ("#010105", *sequential.Magma[1:])
+"""The same for Plotly in a page: Streamlit takes Magma's own black for a colour to replace."""
 SCORE_SCALE = ((0.0, BLUE), (0.5, "#B8B2A7"), (1.0, VERMILION))
 DIFFERENCE_SCALE = ((0.0, "#08519C"), (0.25, "#6BAED6"), (0.5, "#F2F2F2"), (0.75, "#F4A261"),
                     (1.0, "#A63603"))  # fmt: skip

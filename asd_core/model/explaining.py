@@ -92,6 +92,15 @@ def explain_recording(
     )
 
 
+def model_facts(model: Model) -> list[str]:
+    """What a report says of the model behind it."""
+    used = sum(not clip.left_out for clip in model.clips)
+    return [
+        f"Judged by {model.recipe.detector}, trained on {used} healthy recordings.",
+        model.trust,
+    ]
+
+
 def _window_at(assessment: Assessment, at_s: float | None) -> WindowScore:
     if at_s is None:
         return assessment.worst_window

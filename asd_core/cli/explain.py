@@ -1,0 +1,134 @@
+"""asd explain"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from asd_core.atomic import write_atomically
+from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
+from asd_core.cli.score import parse_stretch
+from asd_core.errors import AsdError
+from asd_core.explain.fault_frequencies import Bearing, Mechanics
+
+if TYPE_CHECKING:
+    from asd_core.explain.explanation import Explanation
+
+
+def command(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="A file from asd train.")],
+    clips: Annotated[
+        list[Path],
+        typer.Argument(metavar="CLIP...", help="Recordings, or folders or zips of them."),
+    ],
+    as_json: Annotated[
+        bool, typer.Option("--json", help="Print one JSON object for each clip, one a line.")
+    ] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Also write a report, with the sound in it.")
+    ] = None,
+    healthy: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="Where the healthy recordings are, to play the nearest and to compare timbre.",
+        ),
+    ] = None,
+    at: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="Explain the window here, not the worst one."),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None,
+        typer.Option(metavar="START-END", help="Seconds to leave out, such as 2-3.5. Repeatable."),
+    ] = None,
+    rpm: Annotated[
+        float | None,
+        typer.Option(help="Shaft speed, to name the frequencies that a change matches."),
+    ] = None,
+    bearing: Annotated[
+        str | None,
+        typer.Option(
+            metavar="N,D,PITCH[,ANGLE]",
+            help="Balls or rollers, their diameter, the pitch diameter, and the contact angle.",
+        ),
+    ] = None,
+    teeth: Annotated[int, typer.Option(help="Teeth of a gear on the shaft.")] = 0,
+    blades: Annotated[int, typer.Option(help="Blades or vanes on the shaft.")] = 0,
+) -> None:
+    """Say why recordings scored as they did: what changed, when, and how surely."""
+    from asd_core.audio.sources import find_sources
+    from asd_core.model.explaining import explain_recording, model_facts
+    from asd_core.model.file import load_model
+
+    mechanics = _mechanics(rpm, bearing, teeth, blades)
+    stretches = [parse_stretch(text) for text in exclude or ()]
+    if out and out.suffix.lower() not in (".html", ".htm"):
+        raise AsdError(f"The report is a web page, so end its name in .html, unlike {out}.")
+    model, sources = load_model(model_file), find_sources(clips)
+    if not sources:
+        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    if healthy:
+        model.find_healthy(healthy)
+        if not model.healthy_sources:
+            raise AsdError("None of the model's healthy recordings is in the --healthy folder.")
+    verdicts = set()
+
+    def explained() -> Iterator["Explanation"]:
+        with progress_bar() as progress:
+            for done, source in enumerate(sources, 1):
+                why = explain_recording(model, source, at, stretches).with_mechanics(mechanics)
+                verdicts.add(why.verdict)
+                typer.echo(json.dumps(why.as_dict()) if as_json else _as_text(why))
+                progress(done / len(sources), "Explaining")
+                yield why
+
+    if out:
+        from asd_core.figures.report import report_html
+
+        page = report_html(explained(), title=model_file.stem, facts=model_facts(model))
+        write_atomically(out, page.encode(errors="replace"))
+        remark(f"Wrote {out}. It holds the recordings' sound.")
+        if not (model.healthy_sources or model.carried_audio):
+            remark("To hear the nearest healthy recording in it too, add --healthy FOLDER.")
+    else:
+        for _ in explained():
+            pass
+    if "unusable" in verdicts:
+        raise typer.Exit(SOME_UNUSABLE)
+
+
+def _mechanics(rpm: float | None, bearing: str | None, teeth: int, blades: int) -> Mechanics | None:
+    if rpm is None:
+        if bearing or teeth or blades:
+            raise AsdError("--bearing, --teeth and --blades need the shaft speed. Add --rpm.")
+        return None
+    if bearing is None:
+        return Mechanics(rpm, None, teeth, blades)
+    try:
+        count, *sizes = bearing.split(",")
+        return Mechanics(rpm, Bearing(int(count), *map(float, sizes)), teeth, blades)
+    except (ValueError, TypeError) as error:
+        raise AsdError(
+            f"--bearing takes three or four numbers, such as 9,7.94,39.04, not {bearing!r}."
+        ) from error
+
+
+def _as_text(why: "Explanation") -> str:
+    from asd_core.explain.sentences import band, seconds
+
+    lines = [f"{why.file}: {why.verdict}", why.summary, why.confidence, *why.notes, *why.further]
+    if why.timbre:
+        lines.append(why.timbre_sentence)
+    for number, region in enumerate(why.regions, 1):
+        place = [region.label]
+        if region.start_s is not None and region.end_s is not None:
+            place.append(f"{seconds(region.start_s)} to {seconds(region.end_s)}")
+        if region.low_hz is not None and region.high_hz is not None:
+            place.append(band(region.low_hz, region.high_hz))
+        lines.append(f"  {number}. {', '.join(place)}")
+    if why.nearest:
+        lines.append(f"Nearest healthy recording: {why.nearest.name}")
+    return "\n  ".join(filter(None, lines)) + "\n"

@@ -1,0 +1,112 @@
+"""What the Spectrogram page shows: a stretch of one or two recordings, zoomed and measured."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import plotly.graph_objects as go
+
+from asd_core.audio.decode import read_audio
+from asd_core.audio.sound import Audio
+from asd_core.audio.sources import Source
+from asd_core.explain.fault_frequencies import FaultFrequency
+from asd_core.explain.signals import envelope_spectrum, mean_spectrum
+from asd_core.figures import signals
+from asd_core.figures.frequency_axis import FrequencyAxis, Scale
+from asd_core.figures.spectrogram import shared_range, spectrogram, spectrogram_figure
+
+LONGEST_STRETCH_S = 60.0
+_SHORTEST_STRETCH_S = 0.01
+_NARROWEST_BAND_HZ = 10.0
+_DIFFERENCE_DB = 24
+_SPECTRUM_BINS = 4000
+_SIZE = {"rows": 320, "columns": 1000}
+_HEIGHT = 460
+
+
+@dataclass(frozen=True)
+class Zoom:
+    start_s: float
+    end_s: float
+    low_hz: float
+    high_hz: float
+
+    def within(self, duration_s: float, rate: int) -> "Zoom":
+        """The nearest zoom that lies in the recording and is neither empty nor too long."""
+        start_s, end_s = _ordered(self.start_s, self.end_s, duration_s, _SHORTEST_STRETCH_S)
+        low_hz, high_hz = _ordered(self.low_hz, self.high_hz, rate / 2, _NARROWEST_BAND_HZ)
+        return Zoom(start_s, min(end_s, start_s + LONGEST_STRETCH_S), low_hz, high_hz)
+
+    def axis(self, scale: Scale) -> FrequencyAxis:
+        return FrequencyAxis(self.low_hz, self.high_hz, scale)
+
+
+def _ordered(one: float, other: float, top: float, least: float) -> tuple[float, float]:
+    low = float(np.clip(min(one, other), 0, top - least))
+    return low, float(np.clip(max(one, other), low + least, top))
+
+
+def read_stretch(source: Source, start_s: float, end_s: float, channel: int) -> Audio:
+    """Mono, reading no more than the stretch. A recording without that channel gives its first."""
+    audio = read_audio(source, start_s=start_s, duration_s=end_s - start_s)
+    samples = audio.samples[channel if channel < len(audio.samples) else 0]
+    return Audio(np.nan_to_num(samples, posinf=0, neginf=0), audio.rate)
+
+
+@dataclass(frozen=True)
+class Inspection:
+    sounds: Mapping[str, Audio]
+    """One or two, by name, each the zoom's stretch."""
+    zoom: Zoom
+    scale: Scale
+    marks: Sequence[FaultFrequency] = ()
+
+    def spectrograms(self, window_s: float, range_db: float, show: str = "side") -> go.Figure:
+        """Two sounds `show` as "side" by side, or as a difference by "moment" or from "average"."""
+        zoom, rate = self.zoom, next(iter(self.sounds.values())).rate
+        panels = len(self.sounds) if show == "side" else 1
+        pictures = [
+            spectrogram(
+                audio.resampled(rate),
+                start_s=zoom.start_s,
+                scale=self.scale,
+                window_s=window_s,
+                low_hz=zoom.low_hz,
+                high_hz=zoom.high_hz,
+                rows=_SIZE["rows"],
+                columns=_SIZE["columns"] // panels,
+            )
+            for audio in self.sounds.values()
+        ]
+        titles = list(self.sounds) if len(pictures) > 1 else []
+        db_range, is_difference = shared_range(pictures, range_db), len(pictures) > panels
+        if is_difference:
+            pictures = [
+                signals.difference(pictures[0], pictures[1], from_average=show == "average")
+            ]
+            titles = ["Orange: this clip is louder. Blue: it is quieter."]
+            db_range = (-_DIFFERENCE_DB, _DIFFERENCE_DB)
+        figure = spectrogram_figure(
+            pictures, titles, db_range=db_range, difference=is_difference, height=_HEIGHT
+        )
+        signals.mark_frequencies(figure, self.marks, pictures[0].axis, on="y")
+        return signals.selectable(figure, pictures)
+
+    def waveform(self) -> go.Figure:
+        return signals.waveform_figure(self.sounds, self.zoom.start_s)
+
+    def spectrum(self) -> go.Figure:
+        """The narrower the zoom, the finer the resolution. Both sounds get the same."""
+        shortest_s = min(audio.duration_s for audio in self.sounds.values())
+        wanted_hz = (self.zoom.high_hz - self.zoom.low_hz) / _SPECTRUM_BINS
+        resolution_hz = max(wanted_hz, 2 / shortest_s)
+        spectra = {name: mean_spectrum(a, resolution_hz) for name, a in self.sounds.items()}
+        return signals.spectrum_figure(spectra, self.zoom.axis(self.scale), self.marks)
+
+    def envelope_spectrum(self, top_hz: float) -> go.Figure:
+        spectra = {
+            name: envelope_spectrum(audio, self.zoom.low_hz, self.zoom.high_hz)
+            for name, audio in self.sounds.items()
+            if self.zoom.low_hz < audio.rate / 2
+        }
+        return signals.envelope_figure(spectra, top_hz, self.marks)

@@ -1,0 +1,110 @@
+"""One HTML file that explains a clip or a batch, with its sound. It needs no network."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from importlib.resources import files
+from pathlib import PureWindowsPath
+from typing import Any
+
+import jinja2
+import plotly.graph_objects as go
+from plotly.offline import get_plotlyjs
+
+from asd_core.explain.explanation import Explanation
+from asd_core.explain.sentences import seconds
+from asd_core.figures import explanation as figures
+from asd_core.figures.player import player_head, player_html, player_payload
+from asd_core.figures.theme import VERDICT_STYLES
+
+MOST_IN_FULL = 25
+"""Each holds two sounds, and the file should stay small enough to mail."""
+_MOST_WITH_NORMAL_IN_FULL = 5
+_SEVERITY = {"unusable": 0, "normal": 1, "check": 2, "anomalous": 3}
+
+
+@dataclass(frozen=True)
+class _Row:
+    number: int
+    file: str
+    verdict: str
+    stopped: bool
+    score: float | None
+    summary: str
+
+    @property
+    def rank(self) -> tuple[int, float, int]:
+        return _SEVERITY[self.verdict], self.score or 0, -self.number
+
+
+def report_html(
+    explanations: Iterable[Explanation], *, title: str = "", facts: Sequence[str] = ()
+) -> str:
+    """Lists every clip, and shows the worst in full. `facts` are sentences about the model.
+
+    Only those shown in full are kept in memory, so `explanations` may be a long generator.
+    """
+    rows: list[_Row] = []
+    worst: list[tuple[tuple[int, float, int], int, Explanation]] = []
+    for number, why in enumerate(explanations):
+        stopped = why.cause == "stopped"
+        rows.append(_Row(number, why.file, why.verdict, stopped, why.score, why.summary))
+        if why.sound is not None:
+            keep = heapq.heappush if len(worst) < MOST_IN_FULL else heapq.heappushpop
+            keep(worst, (rows[-1].rank, number, why))
+    shown = {
+        number: _section(why)
+        for _, number, why in sorted(worst, reverse=True)
+        if why.verdict != "normal" or len(rows) <= _MOST_WITH_NORMAL_IN_FULL
+    }
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
+    template = files("asd_core.figures").joinpath("report.html").read_text(encoding="utf-8")
+    return environment.from_string(template).render(
+        title=title,
+        facts=facts,
+        made=datetime.now(),
+        rows=sorted(rows, key=lambda row: row.rank, reverse=True),
+        names=short_names([row.file for row in rows]),
+        counts=Counter(row.verdict for row in rows),
+        shown=shown,
+        left_out=sum(
+            row.verdict in ("check", "anomalous") and row.number not in shown for row in rows
+        ),
+        styles=VERDICT_STYLES,
+        seconds=seconds,
+        player_head=player_head(),
+        plotly=get_plotlyjs() if shown else "",
+    )
+
+
+def short_names(paths: Sequence[str]) -> list[str]:
+    """File names, with only as many folders as tell them apart: a report gives no local paths."""
+    parts = [PureWindowsPath(path).parts or ("",) for path in paths]
+    names: dict[tuple[str, ...], str] = {}
+    for depth in range(1, max(map(len, parts), default=0) + 1):
+        endings = Counter(each[-depth:] for each in set(parts))
+        for each in parts:
+            if each not in names and (endings[each[-depth:]] == 1 or depth >= len(each)):
+                names[each] = "/".join(each[-depth:])
+    return [names[each] for each in parts]
+
+
+def _section(why: Explanation) -> dict[str, Any]:
+    assert why.standing
+    spectrum = figures.range_figure(why, figures.telling_view(why))
+    return {
+        "why": why,
+        "player": player_html(player_payload(**figures.player_inputs(why))),
+        "timeline": _plot(figures.timeline_figure(why)) if why.standing.windows[1:] else None,
+        "spectrum": _plot(spectrum.update_layout(height=250)),
+        "view": figures.VIEW_NAMES[figures.telling_view(why)],
+        "course": _plot(figures.course_figure(why).update_layout(height=250)),
+        "standing": _plot(figures.standing_figure(why.standing, why.verdict)),
+        "features": _plot(figures.features_figure(why)) if why.features else None,
+    }
+
+
+def _plot(figure: go.Figure) -> str:
+    return figure.to_json()

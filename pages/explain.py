@@ -1,0 +1,27 @@
+"""Why was this clip flagged?"""
+
+import streamlit as st
+
+from pages.widgets import explanation, place, selection, shell
+from pages.widgets.mechanics import mechanics_button
+
+shell.page("Explain")
+machine = shell.machine()
+clip = selection.clip(machine)
+record = selection.model(machine, clip)
+why = explanation.explanation(machine, clip, record)
+
+explanation.verdict_card(why)
+with st.container():
+    if why.standing and len(why.standing.windows) > 1:
+        explanation.timeline(why, clip)
+if why.standing:
+    explanation.listen(why)
+with st.container(horizontal=True, vertical_alignment="center"):
+    explanation.exclusion_button(why, machine, clip)
+    mechanics_button(machine)
+    explanation.report_button(why, machine, record)
+    place.link("listen", "Hear it filtered", icon=":material/headphones:", at=why.start_s or None)
+    place.link("spectrogram", "Zoom in", icon=":material/zoom_in:", at=why.start_s or None)
+if why.standing:
+    explanation.measurements(why)

@@ -1,0 +1,186 @@
+"""The parts of the Explain page."""
+
+import html
+from pathlib import PureWindowsPath
+from typing import Any
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from asd_core.explain.explanation import Explanation
+from asd_core.explain.sentences import seconds
+from asd_core.figures import explanation as figures
+from asd_core.figures import theme
+from asd_core.workspace import explaining, scoring
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.machines import Machine
+from asd_core.workspace.models import ModelRecord
+from pages.widgets import place, resources, shell
+from pages.widgets.player import player
+from pages.widgets.text import count, escape, verdict_badge, verdict_words
+
+_CARD = """<div class="verdict" role="status" style="border-left: 6px solid {colour};
+  border-radius: 8px; background: {tint}; padding: 12px 18px">
+  <div style="font-weight: 700; font-size: {size}rem; color: {colour}">{verdict}</div>
+  <p class="summary" style="margin: 2px 0 4px; font-size: 1.35rem; font-weight: 600;
+    line-height: 1.35">{summary}</p>
+  <p style="margin: 0">{confidence}</p></div>"""
+
+
+def explanation(machine: Machine, clip: Clip, record: ModelRecord) -> Explanation:
+    at_s = place.here().at
+    key = (clip.content_hash, clip.name, clip.excluded, record.content_hash, record.threshold, at_s)
+    why = _explained(key, clip, record, at_s)
+    return explaining.in_context(resources.workspace(), machine, clip, record, why)
+
+
+@st.cache_resource(max_entries=24, show_spinner=False)
+def _explained(key: object, _clip: Clip, _record: ModelRecord, at_s: float | None) -> Explanation:
+    model = resources.model(_record)
+    return explaining.explain_clip(resources.workspace(), _clip, _record, model, at_s)
+
+
+def verdict_card(why: Explanation) -> None:
+    stopped = why.cause == "stopped"
+    colour = theme.PURPLE if stopped else theme.VERDICT_STYLES[why.verdict].colour
+    with st.container(gap="xsmall"):
+        st.html(
+            _CARD.format(
+                colour=colour,
+                tint=theme.translucent(colour, 0.2 if stopped else 0.08),
+                size=1.9 if stopped else 1.05,
+                verdict=verdict_words(why.verdict, why.cause),
+                summary=html.escape(why.summary),
+                confidence=html.escape(why.confidence),
+            )
+        )
+        for note in why.notes:
+            st.caption(f":material/info: {escape(note)}")
+        if why.excluded:
+            spans = ", ".join(f"{seconds(start)} to {seconds(end)}" for start, end in why.excluded)
+            st.caption(
+                f":material/content_cut: Left out of the score, and covered below with the "
+                f"clip's other sound: {escape(spans)}."
+            )
+
+
+def timeline(why: Explanation, clip: Clip) -> None:
+    key = f"timeline_{clip.id}_{why.start_s}"
+
+    def go_there() -> None:
+        for point in st.session_state[key].selection.points:
+            place.move(at=round(point["x"], 1))
+
+    stretch = escape(f"{seconds(why.start_s)} to {seconds(why.end_s)}")
+    st.markdown(f"**The whole recording.** {stretch} is explained here; click a point for another.")
+    _chart(figures.timeline_figure(why), key, on_select=go_there, selection_mode="points")
+
+
+def listen(why: Explanation) -> None:
+    assert why.nearest
+    with st.container(gap="xxsmall"):
+        player(key="explain", **figures.player_inputs(why))
+        absent = "" if why.nearest.sound else " It is not in this workspace, so cannot be played."
+        st.caption(f"The nearest healthy recording is {escape(why.nearest.name)}.{absent}")
+
+
+def measurements(why: Explanation) -> None:
+    assert why.standing
+    spectrum, course = st.columns(2, gap="medium")
+    with spectrum, st.container(gap="xxsmall"):
+        _spectrum(why)
+    with course, st.container(gap="xxsmall"):
+        with st.container(height=40, border=False, vertical_alignment="center"):
+            st.subheader("Over time", anchor=False)
+        _chart(figures.course_figure(why), "course")
+    standing, words = st.columns(2, gap="medium")
+    with standing, st.container(gap="xxsmall"):
+        st.subheader("Among the healthy scores", anchor=False)
+        _chart(figures.standing_figure(why.standing, why.verdict), "standing")
+        if why.features:
+            st.subheader("What the detector measured", anchor=False)
+            _chart(figures.features_figure(why), "features")
+    with words, st.container(gap="xsmall"):
+        st.subheader("How it sounds", anchor=False)
+        st.markdown("\n".join(f"- {escape(text)}" for text in (why.timbre_sentence, *why.further)))
+        _opinions(why)
+
+
+@st.fragment
+def _spectrum(why: Explanation) -> None:
+    telling = figures.telling_view(why)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Against the healthy range", anchor=False, width="stretch")
+        view = st.segmented_control(
+            "Spectrum",
+            list(figures.VIEW_NAMES),
+            format_func=figures.VIEW_NAMES.__getitem__,
+            default=telling,
+            required=True,
+            label_visibility="collapsed",
+            key=f"view_{telling}",
+        )
+    _chart(figures.range_figure(why, view), "range")
+
+
+def _opinions(why: Explanation) -> None:
+    st.subheader("Other detectors", anchor=False)
+    if not why.opinions:
+        place.link("train", "Train another detector for a second opinion", icon=":material/add:")
+        return
+    agreeing = sum(verdict == why.verdict for _, verdict in why.opinions)
+    lines = [f"{verdict_badge(verdict)} {escape(name)}" for name, verdict in why.opinions]
+    lead = f"The same verdict from {agreeing} of {count(len(lines), 'other detector')}:"
+    st.markdown("  \n".join([lead, *lines]))
+
+
+def exclusion_button(why: Explanation, machine: Machine, clip: Clip) -> None:
+    """Offers the lone event's stretch, where there is one."""
+    event = why.regions[0] if why.cause == "event" and why.regions else None
+    offered = (event.start_s, event.end_s) if event else (None, None)
+    keys = [f"exclude_{end}_{clip.id}_{len(clip.excluded)}" for end in ("from", "to")]
+
+    @shell.guarded
+    def score_again(stretches: list[tuple[float, float]], add: bool) -> None:
+        typed = (st.session_state[keys[0]] or 0.0, st.session_state[keys[1]] or clip.duration_s)
+        workspace = resources.workspace()
+        workspace.clips.exclude(clip.id, [*stretches, typed] if add else stretches)
+        place.move(at=None)
+        scoring.queue_scoring(workspace, machine.id)
+
+    with st.popover("Exclude a stretch", icon=":material/content_cut:", key=f"exclude_{clip.id}"):
+        with st.form("exclude", border=False, width=340):
+            st.caption("Leave speech, a slam or spin-up out of the score. The file is not changed.")
+            with st.container(horizontal=True):
+                for key, title, value in zip(keys, ("From (s)", "To (s)"), offered, strict=True):
+                    value = value and min(round(value, 2), clip.duration_s)
+                    st.number_input(title, 0.0, clip.duration_s, value, 0.1, key=key, width=150)
+            arguments = (list(clip.excluded), True)
+            st.form_submit_button(
+                "Score again", type="primary", on_click=score_again, args=arguments
+            )
+        for number, (start, end) in enumerate(clip.excluded):
+            st.button(
+                escape(f"Put back {seconds(start)} to {seconds(end)}"),
+                icon=":material/undo:",
+                key=f"put_back_{number}",
+                on_click=score_again,
+                args=([*clip.excluded[:number], *clip.excluded[number + 1 :]], False),
+            )
+
+
+def report_button(why: Explanation, machine: Machine, record: ModelRecord) -> None:
+    model = resources.model(record)
+    st.download_button(
+        "Report",
+        lambda: explaining.report_of(machine, model, [why]),
+        f"{PureWindowsPath(why.file).stem} report.html",
+        "text/html",
+        icon=":material/download:",
+        help="One file with this explanation and its sound. It opens offline and prints.",
+        on_click="ignore",
+    )
+
+
+def _chart(figure: go.Figure, key: str, **options: Any) -> None:
+    st.plotly_chart(figure, key=key, config=theme.CONFIG, **options)

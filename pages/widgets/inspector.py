@@ -1,0 +1,190 @@
+"""The Spectrogram page's controls and charts."""
+
+from dataclasses import astuple
+
+import streamlit as st
+
+from asd_core.audio.sound import Audio
+from asd_core.explain.sentences import band
+from asd_core.figures import theme
+from asd_core.figures.frequency_axis import SCALES, Scale
+from asd_core.figures.inspection import LONGEST_STRETCH_S, Inspection, Zoom, read_stretch
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.machines import Machine
+from pages.widgets import place, resources
+from pages.widgets.player import player
+
+_WINDOWS_MS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
+_SHOWN = {"side": "Side by side", "moment": "Difference", "average": "Difference from its average"}
+_ENDS = ("From (s)", "To (s)", "From (Hz)", "To (Hz)")
+_SHORTEST_PLAYED_S = 0.1
+
+
+def settings(clip: Clip) -> tuple[Scale, float, float, int]:
+    """The frequency scale, the window in seconds, the range in dB and the channel."""
+    scale = st.segmented_control(
+        "Frequency axis", SCALES, format_func=str.capitalize, default="mel", required=True
+    )
+    window_ms = st.selectbox(
+        "Window",
+        _WINDOWS_MS,
+        _WINDOWS_MS.index(32),
+        format_func="{} ms".format,
+        help="A short window shows clicks sharply; a long one separates tones.",
+        width=120,
+    )
+    range_db = st.selectbox(
+        "Range",
+        range(20, 121, 10),
+        4,
+        format_func="{} dB".format,
+        help="How far below the loudest sound the colours reach.",
+        width=110,
+    )
+    channel = 1
+    if clip.channels > 1:
+        channel = st.selectbox("Channel", range(1, clip.channels + 1), width=90)
+    return scale, window_ms / 1000, range_db, channel - 1
+
+
+def second_clip(machine: Machine, clip: Clip) -> Clip | None:
+    workspace = resources.workspace()
+    rows = workspace.scores.select(machine.id, ("clip", "name", "label", "usable"))
+    others = sorted(
+        (row for row in rows if row[3] and row[0] != clip.id), key=lambda row: row[2] != "healthy"
+    )
+    names = {row[0]: f"{'Healthy  ·  ' if row[2] == 'healthy' else ''}{row[1]}" for row in others}
+    chosen = st.selectbox(
+        "Compare with",
+        names,
+        None,
+        format_func=names.__getitem__,
+        placeholder="A second clip",
+        key=f"second_{machine.id}",
+    )
+    return None if chosen is None else workspace.clips.get(int(str(chosen)))
+
+
+def zoom(clip: Clip) -> Zoom:
+    """Another clip or time in the URL starts afresh."""
+    return _zooms().get((clip.id, place.here().at)) or _whole(clip)
+
+
+def sounds(clip: Clip, second: Clip | None, zoom: Zoom, channel: int) -> dict[str, Audio]:
+    found = {"This clip": _read(clip.content_hash, clip, zoom.start_s, zoom.end_s, channel)}
+    if second and second.duration_s < zoom.start_s + _SHORTEST_PLAYED_S:
+        st.info(f"The second clip ends at {second.duration_s:.1f} s, before this stretch begins.")
+    elif second:
+        found["Second clip"] = _read(second.content_hash, second, zoom.start_s, zoom.end_s, channel)
+    return found
+
+
+def spectrograms(view: Inspection, clip: Clip, window_s: float, range_db: float) -> None:
+    show = "side"
+    if len(view.sounds) > 1:
+        show = st.segmented_control(
+            "Show",
+            list(_SHOWN),
+            format_func=_SHOWN.__getitem__,
+            default=show,
+            required=True,
+            label_visibility="collapsed",
+        )
+    # A new key for each zoom clears the box that was dragged.
+    key = f"spectrogram_{clip.id}_{view.zoom}"
+
+    def zoom_to_box() -> None:
+        for box in st.session_state[key].selection.box:
+            low, high = (float(view.zoom.axis(view.scale).hz(y)) for y in box["y"])
+            _set_zoom(clip, Zoom(box["x"][0], box["x"][1], low, high))
+
+    st.plotly_chart(
+        view.spectrograms(window_s, range_db, show),
+        key=key,
+        config=theme.CONFIG,
+        on_select=zoom_to_box,
+        selection_mode="box",
+    )
+
+
+def zoom_controls(clip: Clip, zoom: Zoom) -> None:
+    keys = [f"zoom_{end}_{clip.id}_{zoom}" for end in _ENDS]
+
+    def typed() -> None:
+        _set_zoom(clip, Zoom(*(st.session_state[key] for key in keys)))
+
+    def shift(label: str, icon: str, by: float, possible: bool) -> None:
+        start_s = min(max(0, zoom.start_s + by), clip.duration_s - abs(by))
+        moved = Zoom(start_s, start_s + abs(by), zoom.low_hz, zoom.high_hz)
+        st.button(label, icon=icon, disabled=not possible, on_click=_set_zoom, args=(clip, moved))
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for title, key, value in zip(_ENDS, keys, astuple(zoom), strict=True):
+            step, digits = (100.0, "%.0f") if "Hz" in title else (0.5, "%.2f")
+            st.number_input(
+                title, value=value, step=step, format=digits, key=key, on_change=typed, width=110
+            )
+        length_s = zoom.end_s - zoom.start_s
+        shift("Earlier", ":material/chevron_left:", -length_s, zoom.start_s > 0)
+        shift("Later", ":material/chevron_right:", length_s, zoom.end_s < clip.duration_s - 1e-3)
+        st.button(
+            "Zoom out",
+            icon=":material/zoom_out:",
+            disabled=zoom == _whole(clip, zoom.start_s),
+            on_click=_set_zoom,
+            args=(clip, _whole(clip, zoom.start_s)),
+        )
+        hint = "Drag a box on the picture to zoom in."
+        if clip.duration_s > LONGEST_STRETCH_S:
+            hint += f" Up to {LONGEST_STRETCH_S:.0f} s of the {clip.duration_s:,.0f} s are shown."
+        st.caption(hint)
+
+
+def measurements(view: Inspection) -> None:
+    """Only the open tab is worked out."""
+    titles = ("Spectrum", "Envelope spectrum", "Waveform", "Play")
+    spectrum, envelope, waveform, play = st.tabs(titles, key="measurement", on_change="rerun")
+    if spectrum.open:
+        spectrum.plotly_chart(view.spectrum(), key="spectrum", config=theme.CONFIG)
+    if envelope.open:
+        with envelope:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.caption(
+                    f"How often the sound at {band(view.zoom.low_hz, view.zoom.high_hz)} pulses. "
+                    "Zoom in on a band where impacts ring to bring out a bearing's or gear's rate."
+                )
+                top_hz = st.segmented_control(
+                    "Up to",
+                    (20, 100, 500, 1000),
+                    format_func="to {:,} Hz".format,
+                    default=500,
+                    required=True,
+                    label_visibility="collapsed",
+                )
+            st.plotly_chart(view.envelope_spectrum(top_hz), key="envelope", config=theme.CONFIG)
+    if waveform.open:
+        waveform.plotly_chart(view.waveform(), key="waveform", config=theme.CONFIG)
+    if play.open:
+        with play:
+            player(view.sounds, key="stretch", layout="compact", start_s=view.zoom.start_s)
+
+
+def _whole(clip: Clip, near_s: float | None = None) -> Zoom:
+    """All of the recording, or as much of a long one as is shown at once."""
+    near_s = (place.here().at or 0) if near_s is None else near_s
+    start_s = max(0, min(near_s, clip.duration_s - LONGEST_STRETCH_S))
+    return Zoom(start_s, clip.duration_s, 0, clip.rate / 2).within(clip.duration_s, clip.rate)
+
+
+def _zooms() -> dict[tuple[int, float | None], Zoom]:
+    zooms: dict[tuple[int, float | None], Zoom] = st.session_state.setdefault("zooms", {})
+    return zooms
+
+
+def _set_zoom(clip: Clip, zoom: Zoom) -> None:
+    _zooms()[clip.id, place.here().at] = zoom.within(clip.duration_s, clip.rate)
+
+
+@st.cache_resource(max_entries=4, show_spinner=False)
+def _read(content_hash: str, _clip: Clip, start_s: float, end_s: float, channel: int) -> Audio:
+    return read_stretch(resources.source(_clip), start_s, end_s, channel)
