@@ -22,7 +22,7 @@ model_id = record.id if record and not by_timbre else None
 space = open_space(workspace, clip.baseline_id or machine.baseline_id, model_id)
 if not space.clips:
     shell.empty(f"{escape(machine.name)} has no usable recordings.", "clips", "Add recordings")
-layout = request_layout(space, machine)
+layout = request_layout(space, machine, st.session_state.setdefault("map_asked", {}))
 if layout is None or not (len(layout.clip_ids) or layout.is_current):
     st.info("The map appears here once the clips are measured.", icon=":material/hourglass_top:")
 else:

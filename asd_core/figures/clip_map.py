@@ -75,12 +75,12 @@ def map_figure(
         headings.append({"text": title, "yanchor": "bottom", "showarrow": False, **corner})
     return theme.base_figure(
         traces,
-        height=460,
+        height=420,
         annotations=[heading for heading in headings if heading["text"]],
         coloraxis=_score_colours(clips),
         legend={"orientation": "h", "x": 0, "y": -0.01, "yanchor": "top"},
         showlegend=True,
-        dragmode="lasso" if lasso else "pan",
+        dragmode="lasso" if lasso else "zoom",
         hovermode="closest",
         uirevision=view,
         **layout,
@@ -122,21 +122,29 @@ def _domain_styles(domains: pd.Series) -> tuple[pd.Series, dict[str, tuple[str, 
 
 
 def _score_colours(clips: pd.DataFrame) -> dict[str, Any]:
-    """Grey at the threshold, and as far above it as the typical healthy score is below."""
-    new = clips[~clips["trained_on"] & clips["score"].notna()]
-    scored = new if len(new) else clips[clips["score"].notna()]
-    if scored.empty:
+    """Grey at the threshold, and full colour at the typical score on either side of it."""
+    scores = clips["score"].dropna()
+    if scores.empty:
         return {}
-    threshold = float(scored["threshold"].iloc[0])
-    reach = max(float((scored["score"] - threshold).abs().quantile(0.75)), 1e-3)
+    threshold = float(clips["threshold"].iloc[0])
+    below, above = (
+        max(float(np.median(side)) if len(side) else 1, 1e-3)
+        for side in (
+            threshold - scores[scores <= threshold],
+            scores[scores > threshold] - threshold,
+        )
+    )
+    below, above = max(below, above / 4), max(above, below / 4)
+    low, high = threshold - below, threshold + above
+    stops = (0, below / (below + above), 1)
     ticks = {
-        "tickvals": [threshold - reach, threshold, threshold + reach],
-        "ticktext": [f"≤ {threshold - reach:.2f}", "Threshold", f"≥ {threshold + reach:.2f}"],
+        "tickvals": [low, threshold, high],
+        "ticktext": [f"≤ {low:.2f}", "Threshold", f"≥ {high:.2f}"],
     }
     return {
-        "colorscale": theme.SCORE_SCALE,
-        "cmin": threshold - reach,
-        "cmax": threshold + reach,
+        "colorscale": [(at, stop[1]) for at, stop in zip(stops, theme.SCORE_SCALE, strict=True)],
+        "cmin": low,
+        "cmax": high,
         "colorbar": {"title": {"text": "Score"}, "thickness": 10, "outlinewidth": 0, **ticks},
     }
 

@@ -95,7 +95,9 @@ def feature_gram_figure(parts: Decomposition) -> go.Figure:
         hovertemplate="%{x:.2f} s · shape %{y} · %{z:+.1f} usual swings<extra></extra>",
         **_signed(_LARGEST_DEPARTURE, "Swings"),
     )
-    return theme.base_figure([picture], x="Time (s)", yaxis=_shape_axis(parts.shape_count))
+    return theme.base_figure(
+        [picture], x="Time (s)", yaxis=_shape_axis(parts.shape_count), height=280
+    )
 
 
 def rebuild_figures(parts: Decomposition, rank: int) -> tuple[go.Figure, go.Figure]:
@@ -109,8 +111,12 @@ def rebuild_figures(parts: Decomposition, rank: int) -> tuple[go.Figure, go.Figu
     titles = ["This clip, less its steady noise", f"Rebuilt at rank {rank}"]
     limits = (-_RESIDUAL_RANGE_DB, _RESIDUAL_RANGE_DB)
     return (
-        spectrogram_figure([heard, redrawn], titles, db_range=shared_range([heard])),
-        spectrogram_figure([residual], ["What is left over"], db_range=limits, difference=True),
+        spectrogram_figure(
+            [heard, redrawn], titles, db_range=shared_range([heard], 70), height=300
+        ),
+        spectrogram_figure(
+            [residual], ["What is left over"], db_range=limits, difference=True, height=280
+        ),
     )
 
 

@@ -88,9 +88,9 @@ def chart(
         key="clip_map",
         on_select=pick,
         selection_mode="lasso" if lasso else "points",
-        config=theme.CONFIG | {"scrollZoom": True},
+        config=theme.CONFIG,
     )
-    st.caption(_caption(space, layout, len(rows), by_umap))
+    st.caption(_caption(space, layout, len(rows), by_umap, lasso))
 
 
 def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
@@ -122,10 +122,16 @@ def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
     rows = table[table["clip"].isin(st.session_state.get("map_lassoed", []))]
     if rows.empty:
         st.info("Draw around some points to label them.", icon=":material/lasso_select:")
+        if earlier := st.session_state.get("map_relabelled"):
+            undo = f"Undo the labelling of {count(len(earlier), 'clip')}"
+            st.button(
+                undo, icon=":material/undo:", on_click=shell.guarded(_undo), args=(workspace,)
+            )
         return
 
     def label(word: str) -> str:
         changed = rows["clip"][rows["label"] != word].tolist()
+        st.session_state.map_relabelled = workspace.clips.several(changed)
         workspace.clips.label(changed, word)
         st.session_state.map_lassoed = []
         return f"{count(len(changed), 'label')} changed."
@@ -141,6 +147,13 @@ def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
     st.dataframe({"Clip": rows["name"], "Label": rows["label"].map(LABEL_WORDS)}, hide_index=True)
 
 
+def _undo(workspace: Workspace) -> None:
+    with workspace.catalogue.transaction():
+        for clip in st.session_state.pop("map_relabelled", []):
+            was = {name: getattr(clip, name) for name in ("label", "guess", "split", "reviewed")}
+            workspace.clips.annotate([clip.id], **was)
+
+
 def _choose(label: str, words: dict[Any, str], tip: str | None = None) -> Any:
     return st.segmented_control(
         label,
@@ -152,7 +165,7 @@ def _choose(label: str, words: dict[Any, str], tip: str | None = None) -> Any:
     )
 
 
-def _caption(space: Space, layout: Layout, shown: int, by_umap: bool) -> str:
+def _caption(space: Space, layout: Layout, shown: int, by_umap: bool, lasso: bool) -> str:
     said = [f"{count(shown, 'clip')} by {'UMAP' if by_umap else 'PCA'}."]
     if not layout.is_current:
         said.append("The map is being brought up to date.")
@@ -160,11 +173,13 @@ def _caption(space: Space, layout: Layout, shown: int, by_umap: bool) -> str:
         said.append(f"{count(lacking, 'other')} could not be measured in this way.")
     if layout.is_current and layout.umap is None:
         few = f"UMAP needs {LEAST_FOR_UMAP} clips."
-        said.append("UMAP follows when it is ready." if layout.suits_umap else few)
+        said.append("UMAP takes over once it is worked out." if layout.suits_umap else few)
     if len(space.panels) > 1 and np.allclose(layout.pca[0], layout.pca[1], atol=1e-3):
         said.append("This machine's sound is steady, so TFS is off and the two are the same.")
     said.append(
         "Clips that sound alike lie together; the axes have no unit. A fault can lie among healthy "
-        "clips here, so go by its verdict. Scroll to zoom, and double-click to see all."
+        "clips here, so go by its verdict."
     )
+    if not lasso:
+        said.append("Drag to zoom, and double-click to see all.")
     return " ".join(said)

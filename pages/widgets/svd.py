@@ -39,7 +39,7 @@ def machine_shapes(parts: Decomposition, learned_from: str) -> None:
     st.markdown(
         f"Each moment of sound can be written as a mix of a few spectral shapes. These {count} "
         f"keep **{parts.basis.variance_kept[count - 1]:.0%}** of the variation in {learned_from}. "
-        "Shape 1 is the overall spectrum; later ones are finer and finer corrections."
+        "Shape 1 follows the overall level; later ones are finer and finer corrections."
     )
     left, right = st.columns(2)
     with left:
@@ -65,11 +65,8 @@ def _rebuilding(parts: Decomposition) -> None:
     if most > 1:
         rank = st.slider("Rebuild it from this many shapes (rank)", 1, most, most)
     pair, residual = figures.rebuild_figures(parts, rank)
-    left, right = st.columns([9, 5])
-    with left:
-        _chart(pair, "rebuilt")
-    with right:
-        _chart(residual, "residual")
+    _chart(pair, "rebuilt")
+    _chart(residual, "residual")
     st.caption(
         "Even speckle is random noise. A line or a patch that is left over with all the shapes is "
         "sound that they cannot describe, and that the SVD models therefore hardly hear."
