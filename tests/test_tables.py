@@ -131,3 +131,9 @@ def test_damage_gives_facts_or_a_cause(place, lost, gained):
     data = CLEAN.encode()
     with suppress(AsdError):
         assert len(clip_facts(NAMES, data[:place] + gained + data[place + lost :])) == 3
+
+
+def test_spellings_of_one_value_are_one_value():
+    table = "file,machine,domain,group\na.wav,Pump 1,Source.,3\nb.wav,pump  １,SOURCE,3.0\n"
+    first, second = clip_facts(["a.wav", "b.wav"], table.encode())
+    assert first == second == ClipFacts("Pump 1", domain="source", group="3", in_table=True)

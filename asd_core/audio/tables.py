@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -155,7 +156,18 @@ def _records(rows: Sequence[Row]) -> dict[int, dict[str, str]]:
         record = {column: cell for column, cell in given.items() if cell.casefold() not in _BLANKS}
         if "file" in record:
             records[line] = record
+    _unify_spellings(list(records.values()))
     return records
+
+
+def _unify_spellings(records: Sequence[dict[str, str]]) -> None:
+    """ "Pump 1" and "pump 1" are one machine, and groups 3 and 3.0 one group."""
+    for column in ("machine", "unit", "domain", "condition", "group"):
+        spellings = {"source": "source", "target": "target"}
+        for record in records:
+            if text := record.get(column):
+                plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+                record[column] = spellings.setdefault(re.sub(r"\.0*$", "", plain), text)
 
 
 def _time_text(record: dict[str, str]) -> str:
@@ -174,8 +186,6 @@ def _facts(record: dict[str, str], line: int, day_first: bool | None) -> dict[st
         label = label_of(condition)
         facts |= {"label": label} if label else {"domain": condition}
     facts |= {c: record[c] for c in ("machine", "unit", "domain", "group") if c in record}
-    if facts.get("domain", "").lower() in ("source", "target"):
-        facts["domain"] = facts["domain"].lower()
     for column, labels in (
         ("is faulty", ("healthy", "faulty")),
         ("is healthy", ("faulty", "healthy")),
