@@ -6,7 +6,7 @@ import numpy as np
 
 from asd_core.arrays import Array
 from asd_core.evaluation import metrics
-from asd_core.evaluation.metrics import roc as roc
+from asd_core.evaluation.metrics import roc
 
 _DRAWS = 200
 

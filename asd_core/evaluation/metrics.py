@@ -62,7 +62,7 @@ def share(chosen: Array, weights: Array) -> Array:
 
 def auc(scores: Array, faulty: Array, weights: Array, *, most_false_alarms: float = 1.0) -> Array:
     """Area under the ROC curve. A partial one is rescaled so that chance is 0.5 (McClish, 1989)."""
-    alarms, caught = _roc(scores, faulty, weights)
+    alarms, caught = roc(scores, faulty, weights)
     limit = most_false_alarms
     steps = np.diff(alarms)
     widths = np.diff(np.minimum(alarms, limit))
@@ -84,7 +84,7 @@ def f_measure(flagged: Array, faulty: Array, weights: Array) -> Array:
 
 def best_f_measure(scores: Array, faulty: Array, weights: Array) -> Array:
     """At the threshold that suits these very clips best, which takes their labels to find."""
-    alarms, caught = _roc(scores, faulty, weights)
+    alarms, caught = roc(scores, faulty, weights)
     healthy_count, faulty_count = ((weights @ mask)[:, None] for mask in (~faulty, faulty))
     hits = caught * faulty_count
     return np.max(2 * hits / (hits + alarms * healthy_count + faulty_count), axis=1)
@@ -100,7 +100,7 @@ def counted_as_alarm(verdicts: Array, faulty: Array) -> Array:
     return (verdicts == "anomalous") | ((verdicts == "unusable") & ~faulty)
 
 
-def _roc(scores: Array, faulty: Array, weights: Array) -> tuple[Array, Array]:
+def roc(scores: Array, faulty: Array, weights: Array) -> tuple[Array, Array]:
     """The shares of healthy and of faulty clips at or above each score, from the highest."""
     scores = np.where(np.isnan(scores), np.where(faulty, -np.inf, np.inf), scores)
     order = np.argsort(-scores)
