@@ -68,7 +68,7 @@ def test_the_paper_preset_has_the_papers_settings(name):
     assert paper.steps(1000 * batch) == 100 * 1000
     assert {paper.rate_at(share) for share in (0.01, 0.5, 0.99)} == {0.001}
     quick = make_plan(name, "none").settings
-    assert 5 * plan.detector.estimate_seconds(quick, 500) < plan.estimate_seconds(50, 500)
+    assert 4 * plan.detector.estimate_seconds(quick, 500) < plan.estimate_seconds(50, 500)
 
 
 @pytest.mark.parametrize("training", [False, True])

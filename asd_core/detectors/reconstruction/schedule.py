@@ -8,6 +8,10 @@ from asd_core.settings import setting
 _WARM_UP_SHARE = 0.15
 
 
+def epochs_setting(quick: int) -> int:
+    return setting(quick, "Passes over the healthy sound.", paper=100, low=1, high=10_000)
+
+
 def batch_setting(quick: int, paper: int) -> int:
     return setting(quick, "Examples in one training step.", paper=paper, low=8, high=8192)
 
@@ -18,8 +22,8 @@ def learning_rate_setting(quick: float) -> float:
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = setting(12, "Passes over the healthy sound.", paper=100, low=1, high=10_000)
-    batch: int = batch_setting(256, paper=256)
+    epochs: int = epochs_setting(10)
+    batch: int = batch_setting(128, paper=256)
     learning_rate: float = learning_rate_setting(0.01)
     sprint: bool = setting(
         True,
@@ -28,7 +32,7 @@ class Schedule:
         paper=False,
     )
     most_steps: int = setting(
-        3000, "Training ends after this many steps; 0 sets no limit.", paper=0, low=0, high=10**9
+        6000, "Training ends after this many steps; 0 sets no limit.", paper=0, low=0, high=10**9
     )
 
     @property
