@@ -1,6 +1,8 @@
 """Our seven timbral features against timbral_models' five: agreement, and speed on one core.
 
-python -m benchmarks.timbre DATA --peer-python PEER/bin/python
+python -m benchmarks.timbre --peer-python PEER/bin/python
+
+It also gives the correlations on which frame selection decides.
 """
 
 import argparse
@@ -17,7 +19,10 @@ import soundfile
 from threadpoolctl import threadpool_limits
 
 from asd_core.arrays import Array, spread_evenly
-from asd_core.features.timbre import FEATURES, timbre_frames, whole_timbre
+from asd_core.audio.windows import WindowReader
+from asd_core.features.frame_selection import FrameSelection
+from asd_core.features.timbre import FEATURES, SHIMMER, timbre_frames, whole_timbre
+from benchmarks.sets import add_data_option, load_set
 
 FIVE = list(FEATURES[:5])
 # Runs in the peer's own environment. Its first clip only warms it up, as ours does.
@@ -57,6 +62,16 @@ def measure(function: Callable[[Array, int], Array], paths: list[Path]) -> tuple
     return values, (time.process_time() - start) / len(clips)
 
 
+def correlations(data: Path) -> pd.DataFrame:
+    """What TFS sees: each feature's mean correlation with shimmer in a machine's healthy clips."""
+    rows = {}
+    for machine in load_set("mimii", data) + load_set("valve", data):
+        readers = [WindowReader(clip.source) for clip in machine.healthy]
+        frames = [timbre_frames(w.mono, reader.quality.rate) for reader in readers for w in reader]
+        rows[machine.name] = FrameSelection.learn(frames).correlations
+    return pd.DataFrame(rows, index=FEATURES).T.drop(columns=FEATURES[SHIMMER])
+
+
 def run_peer(python: str, paths: list[Path]) -> tuple[pd.DataFrame, float]:
     pools = ("OMP", "OPENBLAS", "MKL", "NUMBA")
     one_core = os.environ | {f"{pool}_NUM_THREADS": "1" for pool in pools}
@@ -69,7 +84,7 @@ def run_peer(python: str, paths: list[Path]) -> tuple[pd.DataFrame, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder of real recordings")
+    add_data_option(parser)
     parser.add_argument("--peer-python", help="a Python that has timbral_models (docs/timbre.md)")
     parser.add_argument(
         "--peer-clips", type=int, default=8, help="how many clips both are timed on"
@@ -81,6 +96,7 @@ def main() -> None:
         values, seconds = measure(whole_timbre, paths)
         print(f"Against the stored values of {len(paths)} clips ({seconds * 1000:.1f} ms a clip):")
         print(agreement(values, reference).round(3).to_string())
+        print(f"\nCorrelation with shimmer:\n{correlations(options.data).round(2).to_string()}")
         if not options.peer_python:
             return
         timed = [paths[index] for index in spread_evenly(len(paths), options.peer_clips)]

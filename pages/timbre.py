@@ -1,5 +1,6 @@
 import streamlit as st
 
+from asd_core.explain.sentences import listed
 from asd_core.features.timbre_words import timbre_words
 from asd_core.figures import theme
 from asd_core.figures import timbre as figures
@@ -16,7 +17,7 @@ machine = shell.machine()
 clip = selection.clip(machine)
 
 healthy_clips = training_clips(workspace, machine)
-intake = timbre.common_intake(healthy_clips or [clip])
+intake = timbre.common_intake(clip, healthy_clips)
 start_s = parts.window_start(clip, intake)
 with st.spinner("Measuring the healthy recordings"):
     healthy = timbre.measure(workspace, healthy_clips, intake)
@@ -32,7 +33,7 @@ tfs = settings.selection(usual or [frames])
 if len(peers) < 2:
     headline.markdown("**There are too few other healthy recordings to compare this clip with.**")
 elif words := timbre_words(frames, peers, tfs):
-    headline.markdown(f"**This clip sounds {parts.listed(words)} than the healthy ones.**")
+    headline.markdown(f"**This clip sounds {listed(words)} than the healthy ones.**")
 else:
     headline.markdown("**No single quality of this clip is far outside the healthy range.**")
 headline.caption(parts.tfs_sentence(tfs))

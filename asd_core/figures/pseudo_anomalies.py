@@ -69,7 +69,8 @@ def grid_figure(aucs: "pd.DataFrame") -> go.Figure:
         y=[str(i) for i in aucs.index],
         text=[["" if np.isnan(auc) else f"{auc:.0f}" for auc in row] for row in aucs.to_numpy()],
         texttemplate="%{text}",
-        colorscale="Viridis",
+        textfont={"color": "black"},
+        colorscale=((0, "#F2F2F2"), (1, theme.SKY)),
         zmin=50,
         zmax=100,
         xgap=2,
@@ -82,5 +83,5 @@ def grid_figure(aucs: "pd.DataFrame") -> go.Figure:
         [heatmap],
         height=160 + 36 * len(aucs),
         xaxis=theme.axis("j: distance kept from healthy", type="category", showgrid=False),
-        yaxis=theme.axis("i: machines", type="category", showgrid=False),
+        yaxis=theme.axis("i: similar machines", type="category", showgrid=False),
     )

@@ -65,7 +65,7 @@ def curves_figure(
         top = 1 - _SPECTROGRAM_SHARE - feature * height
         domain = (max(top - height, 0), top - 0.2 * height)
         layout[f"yaxis{feature + 2}"] = feature_axis(
-            feature, domain=domain, nticks=3, fixedrange=True
+            feature, domain=domain, nticks=4, fixedrange=True
         )
         label = "<br>".join(name.split())
         labels.append(_side_label(f"<b>{label}</b><br>{unit}", axis, xshift=-46))

@@ -26,10 +26,12 @@ class Measured:
     frames: Array
 
 
-def common_intake(clips: Sequence[Clip]) -> Intake:
-    """The usual rate and length of `clips`: timbres compare only when heard alike."""
-    window_s = min(statistics.median_low(clip.duration_s for clip in clips), LONGEST_WINDOW_S)
-    return Intake(statistics.median_low(clip.rate for clip in clips), round(window_s, 2))
+def common_intake(clip: Clip, healthy: Sequence[Clip]) -> Intake:
+    """The healthy clips' usual length, in the band that `clip` shares, or it would seem dull."""
+    clips = healthy or [clip]
+    window_s = min(statistics.median_low(each.duration_s for each in clips), LONGEST_WINDOW_S)
+    rate = min(statistics.median_low(each.rate for each in clips), clip.rate)
+    return Intake(rate, round(window_s, 2))
 
 
 def measure(

@@ -11,6 +11,7 @@ from asd_core.detectors.timbre_base import TimbreSettings
 from asd_core.detectors.timbre_pool import Pool, PseudoAnomalySettings, other_machines
 from asd_core.errors import AsdError
 from asd_core.evaluation.pseudo_anomaly_grid import auc_grid
+from asd_core.explain.sentences import listed
 from asd_core.features.frame_selection import DEFAULT_K, DEFAULT_P, PAPER_P, FrameSelection
 from asd_core.features.pseudo_anomalies import PseudoAnomalyGenerator
 from asd_core.features.timbre import FEATURES
@@ -67,10 +68,6 @@ def tfs_sentence(selection: FrameSelection) -> str:
         f"This machine works in bursts, so frame selection (TFS) takes {listed(names)} from its "
         f"{count(selection.k, 'least steady moment')}."
     )
-
-
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
 
 
 def pseudo_anomalies(

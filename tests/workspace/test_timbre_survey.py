@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+import soundfile
 
 from asd_core import AsdError
+from asd_core.audio.sound import resample
 from asd_core.audio.windows import Intake
 from asd_core.detectors.timbre_base import TimbreSettings
 from asd_core.detectors.timbre_pool import Pool
@@ -27,6 +29,19 @@ def test_a_long_clip_is_measured_in_windows_and_anew_after_an_exclusion(tmp_path
     workspace.clips.exclude(clip.id, [(0.1, 0.4)])
     again = timbre.measure(workspace, workspace.clips.of(machine.id), intake)
     assert not np.array_equal(again[0].frames, windows[0].frames)
+
+
+def test_a_clip_at_a_lower_rate_is_compared_in_the_band_that_it_has(tmp_path, write, data):
+    workspace = Workspace(tmp_path / "workspace")
+    machine = workspace.machines.add("Pump")
+    paths = sorted(data.glob("mimii/pump/id_00/normal/*"))[:6]
+    narrow = write("phone.wav", resample(soundfile.read(paths[0])[0][:, 0], 16_000, 8000), 8000)
+    import_recordings(workspace, [*paths, narrow], machine.id)
+    *healthy, clip = workspace.clips.of(machine.id)
+    intake = timbre.common_intake(clip, healthy)
+    original = timbre.measure(workspace, healthy, intake)[0].frames
+    heard = timbre.hear(workspace, clip, intake, 0)[1]
+    assert heard.mean(axis=1) == pytest.approx(original.mean(axis=1), abs=0.1)
 
 
 def test_the_grid_scores_only_held_out_healthy_windows():
