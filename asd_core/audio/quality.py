@@ -10,6 +10,9 @@ _DROPOUT_S = 0.004
 _DROPOUT_SAMPLES = 48
 _CLIPPED_SHARE = 0.0005
 _DEAD_BELOW_LOUDEST = 10 ** (-35 / 10)
+_LOSSY = frozenset({"mp3", "mp2", "aac", "vorbis", "opus", "wmav2", "ac3", "eac3"})
+_LOSSY_RATE = 32_000
+"""Above 16 kHz, lossy encoders keep sound only now and then."""
 _SILENT_POWER = 1e-18
 
 
@@ -31,6 +34,11 @@ class Quality:
     clipped_share: float = 0.0
     dropouts: list[tuple[float, float]] = field(default_factory=list)
     file_notes: list[str] = field(default_factory=list)
+
+    @property
+    def faithful_rate(self) -> int:
+        """Twice the highest frequency that the file can be trusted to hold."""
+        return min(self.rate, _LOSSY_RATE) if self.encoding in _LOSSY else self.rate
 
     @property
     def clipped(self) -> bool:

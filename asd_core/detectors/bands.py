@@ -24,7 +24,6 @@ from asd_core.progress import Progress
 MOST_REFERENCES = 1000
 _MOST_TO_STANDARDISE = 120
 _MATCHED = ("steady", "impacts", "fine", "rhythm")
-_LEAST_USUAL_DB = 0.02
 
 
 @dataclass(frozen=True)
@@ -35,9 +34,13 @@ class BandsSettings(ViewRecipe):
     impacts_width: int = 2
     fine_width: int = 28
     tones_width: int = 56
+    slack_db: float = 0.3
+    """Added to distances, so that a very steady machine is not held to a hair's breadth."""
+    impacts_slack_db: float = 0.03
+    """Less, since strokes repeat more exactly than noise does, and faults in them are small."""
     least_tone_db: float = 1
-    broad_power: float = 0.5
-    broad_variance: float = 0.04
+    broad_power: float = 0.6
+    broad_variance: float = 0.03
     narrow_power: float = 8
     narrow_variance: float = 0.15
     narrow_handicap: float = 2
@@ -91,7 +94,7 @@ class Bands(Detector[BandsSettings]):
 
         rows = spread_evenly(len(kept), _MOST_TO_STANDARDISE)
         own = groups[rows, None] == groups
-        distances = {v: self._matchers[v].nearest(views[v][rows], own) for v in _MATCHED}
+        distances = {v: self._distances(v, views[v][rows], own) for v in _MATCHED}
         holder = groups[widened.argmax(axis=0)]
         runner_up = np.where(groups[:, None] == holder, -np.inf, widened).max(axis=0)
         known_to_others = np.where(groups[rows, None] == holder, runner_up, self._known_tones)
@@ -172,6 +175,10 @@ class Bands(Detector[BandsSettings]):
             ),
         ]
 
+    def _distances(self, view: str, rows: Array, barred: Array) -> Array:
+        slack = self.settings.impacts_slack_db if view == "impacts" else self.settings.slack_db
+        return self._matchers[view].nearest(rows, barred) + slack
+
     def _new_tones(self, tones: Array, known: Array) -> Array:
         """(rows, bands): by how many dB a band's most novel tone passes any healthy one."""
         width = self.settings.tones_width
@@ -180,10 +187,10 @@ class Bands(Detector[BandsSettings]):
         return np.maximum(above, self.settings.least_tone_db)
 
     def _weights(self, bandwidth_hz: float) -> Arrays:
-        """Bands that are empty in healthy sound count only for a new tone."""
+        """Bands that are empty, in healthy sound or in this one, count only for a new tone."""
         weights = {}
         for view, edges in self._edges.items():
-            top = bandwidth_hz if view == "tones" else min(bandwidth_hz, self._content_hz)
+            top = np.inf if view == "tones" else min(bandwidth_hz, self._content_hz)
             weights[view] = (edges[1:] <= max(top, edges[1])).astype(float)
         weights["fine"] /= np.maximum(1, self._edges["fine"][1:] / self.settings.knee_hz)
         return weights
@@ -194,14 +201,14 @@ class Bands(Detector[BandsSettings]):
         totals = []
         for reading in self._readings:
             usual, weight = self._usual[reading.view], weights[reading.view]
-            ratios = (distances[reading.view].astype(float) + _LEAST_USUAL_DB) / usual
+            ratios = distances[reading.view].astype(float) / usual
             totals.append(np.log(ratios**reading.power @ weight / weight.sum()) / reading.power)
         return np.stack(totals, axis=1)
 
     def _standardised(self, features: Arrays) -> tuple[Arrays, Array]:
         # A training window is scored without itself.
         itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
-        distances = {v: m.nearest(features[v][None], itself) for v, m in self._matchers.items()}
+        distances = {v: self._distances(v, features[v][None], itself) for v in _MATCHED}
         distances["tones"] = self._new_tones(features["tones"][None], self._known_tones)
         totals = self._totals(distances, float(features.get("bandwidth_hz", np.inf)))[0]
         handicaps = [reading.handicap for reading in self._readings]
@@ -219,7 +226,7 @@ def representative_windows(windows: Sequence[Arrays]) -> Array:
 def _smoothed(by_band: Array) -> Array:
     """Neighbouring bands vary alike, which steadies an estimate made from a few clips."""
     kernel = np.array([1, 2, 3, 2, 1]) / 9
-    return np.convolve(np.pad(by_band, 2, "edge"), kernel, "valid") + _LEAST_USUAL_DB
+    return np.convolve(np.pad(by_band, 2, "edge"), kernel, "valid")
 
 
 def _band_edges(centres: Array, width: int) -> Array:

@@ -41,8 +41,8 @@ class HealthyProfile:
         return self.recipe.top_share * cliff if cliff else self.recipe.top_hz(self.rate)
 
     @cached_property
-    def quietest_db(self) -> float:
-        return float(to_db(np.sum(10 ** (self.views["fine"] / 10), axis=1)).min())
+    def overall_db(self) -> Array:
+        return overall_db(self.views)
 
     @cached_property
     def least_crest_db(self) -> Array:
@@ -76,6 +76,11 @@ class HealthyProfile:
         """The closest healthy window, other than the window itself."""
         distances = self.distances(views)
         return int(np.argmin(np.where(distances > 1e-4, distances, np.inf)))
+
+
+def overall_db(views: Arrays) -> Array:
+    """The level of the whole sound, in dBFS."""
+    return to_db(np.sum(10 ** (views["fine"] / 10), axis=-1))
 
 
 def stack_views(windows: Sequence[Arrays]) -> Arrays:

@@ -47,6 +47,8 @@ class ViewRecipe:
     impact_bands: int = 28
     """Below the knee."""
     impact_frames: int = 3
+    edge_s: float = 0.04
+    """Left out of the impacts at each end, where encoders and record buttons click."""
     fine_s: float = 0.256
     tone_bins: int = 31
     tone_floor_db: float = -110
@@ -82,7 +84,9 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     first = int(recipe.steady_from * steady.shape[1])
     last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
     fast, step_s = impact_power(samples, rate, recipe)
-    loudest = np.partition(fast, -recipe.impact_frames, axis=1)[:, -recipe.impact_frames :]
+    edge = round(recipe.edge_s / step_s)
+    inner = fast[:, edge : fast.shape[1] - edge]
+    loudest = np.partition(inner, -recipe.impact_frames, axis=1)[:, -recipe.impact_frames :]
     size = recipe.fine_size(rate)
     fine = power_spectrogram(samples, size=size, hop=size // 2).mean(axis=1)
     fine = fine[1 : 1 + len(view_frequencies(rate, recipe)["fine"])]

@@ -34,7 +34,7 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
     heard = []
     try:
         for window in reader:
-            judged = judge(model, window, reader.quality.rate)
+            judged = judge(model, window, reader.quality.faithful_rate)
             heard.append(
                 _Heard(
                     window.start_s,

@@ -4,7 +4,7 @@ import numpy as np
 
 from asd_core.arrays import Array, Arrays, runs
 from asd_core.audio.windows import Stretch
-from asd_core.explain.profile import HealthyProfile
+from asd_core.explain.profile import HealthyProfile, overall_db
 from asd_core.features.spectra import to_db
 from asd_core.features.views import impact_power
 
@@ -47,12 +47,14 @@ def lone_event(
         or excess[peak] - max(0, elsewhere.max()) < _EVENT_DB / 2
     ):
         return None
-    return max(0, first * step_s - 0.01), min(len(samples) / profile.rate, last * step_s + _GAP_S)
+    return max(0, first * step_s - 0.01), min(
+        len(samples) / profile.rate, (last + (last - first) / 4) * step_s + _GAP_S
+    )
 
 
 def quieter_than_healthy_db(views: Arrays, profile: HealthyProfile) -> float:
     """By how much the whole sound falls short of the quietest healthy window."""
-    return profile.quietest_db - float(to_db(np.sum(10 ** (views["fine"] / 10))))
+    return float(profile.overall_db.min() - overall_db(views))
 
 
 def is_far_quieter(views: Arrays, profile: HealthyProfile) -> bool:

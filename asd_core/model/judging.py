@@ -19,7 +19,7 @@ from asd_core.model.setup_change import likely_changes
 
 _LEAST_SHARED_BAND = 0.1
 _BELOW_HEALTHY_DB = 8
-_LEAST_EXPLAINED = 0.5
+_LEAST_EXPLAINED = 0.35
 """An excuse must account for this share of the score's rise over the usual healthy one."""
 
 

@@ -8,16 +8,21 @@ import scipy.fft
 
 from asd_core.arrays import Array, Arrays
 from asd_core.audio.sound import resample
-from asd_core.explain.profile import HealthyProfile
+from asd_core.explain.profile import HealthyProfile, overall_db
 
-LEAST_GAIN_DB, MOST_GAIN_DB = 1.5, 40
-LEAST_TILT, MOST_TILT = 0.4, 2.5
+LEAST_GAIN_DB, MOST_GAIN_DB = 0.35, 40
+LEAST_TILT, MOST_TILT = 0.2, 2.5
 LEAST_SPEED, MOST_SPEED = 0.002, 0.06
 SHORTEST_ECHO_S, LONGEST_ECHO_S = 0.0007, 0.13
 WEAKEST_ECHO, STRONGEST_ECHO = 0.1, 0.7
 _PIVOT_HZ, _LOWEST_TILTED_HZ = 1000, 30
 _LOG_STEP = 0.0004
 _NEIGHBOURS = 8
+_LEVEL_VARIANCE = 0.5
+_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.42, 0.62
+_LEFT_BY_TILT_WITH_GAIN = 0.3
+"""Losing the highs looks like both at once, and is a common fault: that needs a closer fit."""
+_NO_GAIN_DB = 1.2
 
 
 @dataclass(frozen=True)
@@ -52,9 +57,9 @@ class SetupChange:
     def sentence(self) -> str:
         found, questions = [], []
         moved = bool(self.tilt_db or self.echo_gain)
-        if abs(self.gain_db) >= LEAST_GAIN_DB:
+        if abs(self.gain_db) >= (_NO_GAIN_DB if self.tilt_db else LEAST_GAIN_DB):
             found.append(
-                f"{abs(self.gain_db):.0f} dB {'louder' if self.gain_db > 0 else 'quieter'}"
+                f"{abs(self.gain_db):.{0 if abs(self.gain_db) >= 2 else 1}f} dB {'louder' if self.gain_db > 0 else 'quieter'}"
             )
             questions += [] if moved else ["was the gain or the distance changed"]
         if self.speed:
@@ -90,19 +95,29 @@ def likely_changes(
 
 
 class _LevelFit:
-    """Weighted least squares of a gain and a tilt against every healthy window at once."""
+    """Weighted least squares of a gain and a tilt against every healthy window at once.
+
+    A gain moves everything alike, so the overall level has a say too: the steadier it is among
+    healthy windows, the more. That keeps a fault in part of the spectrum from passing as gain.
+    """
 
     def __init__(self, views: Arrays, profile: HealthyProfile, top_hz: float) -> None:
-        differences, weights, octaves = [], [], []
+        power = 10 ** (views["fine"] / 10)
+        overall = profile.overall_db[:, None]
+        differences = [overall_db(views) - overall]
+        octaves = [np.atleast_1d(_octaves(profile.frequencies["fine"]) @ power / power.sum())]
+        weights = [np.atleast_1d(1 / (overall.var() + _LEVEL_VARIANCE))]
         for name in ("steady", "impacts"):
             hz = profile.frequencies[name]
             inside = hz <= max(top_hz, hz[1])
             healthy = profile.views[name][:, inside]
             differences.append(views[name][inside] - healthy)
             steadiness = 1 / (healthy.var(axis=0) + 1)
-            weights.append(steadiness / steadiness.sum() / 2)
+            steadiness /= steadiness.sum()
+            weights.append(steadiness / (np.var(healthy @ steadiness) + _LEVEL_VARIANCE))
             octaves.append(_octaves(hz[inside]))
         difference, weight, octave = np.hstack(differences), np.hstack(weights), np.hstack(octaves)
+        weight /= weight.sum()
         self._middle = float(octave @ weight)
         octave = octave - self._middle
         self._gains = difference @ weight
@@ -121,22 +136,21 @@ class _LevelFit:
         if (
             allow_gain
             and LEAST_GAIN_DB <= abs(gain) <= MOST_GAIN_DB
-            and self._after_gain.min() < GAIN_SHARE * self._as_is.min()
+            and self._after_gain.min() < _LEFT_BY_GAIN * self._as_is.min()
         ):
             found.append(SetupChange(gain_db=gain))
         best = self.closest(3)
         tilt, gain = float(self._tilts[best].mean()), float(self._gains[best].mean())
         at_pivot = gain - tilt * self._middle
+        with_gain = abs(at_pivot) > _NO_GAIN_DB
+        left = _LEFT_BY_TILT_WITH_GAIN if with_gain else _LEFT_BY_TILT
         if (
             LEAST_TILT <= abs(tilt) <= MOST_TILT
-            and min(abs(gain), abs(at_pivot)) <= (MOST_GAIN_DB if allow_gain else LEAST_GAIN_DB)
-            and self._after_tilt.min() < TILT_SHARE * self._after_gain.min()
+            and min(abs(gain), abs(at_pivot)) <= (MOST_GAIN_DB if allow_gain else _NO_GAIN_DB)
+            and self._after_tilt.min() < left * self._after_gain.min()
         ):
             found.append(SetupChange(gain_db=at_pivot, tilt_db=tilt))
         return found
-
-
-GAIN_SHARE, TILT_SHARE = 0.6, 0.6
 
 
 def _octaves(hz: Array) -> Array:
