@@ -38,7 +38,8 @@ class BandsSettings(ViewRecipe):
     """Added to distances, so that a very steady machine is not held to a hair's breadth."""
     impacts_slack_db: float = 0.03
     """Less, since strokes repeat more exactly than noise does, and faults in them are small."""
-    least_tone_db: float = 1
+    least_tone_db: float = 2.5
+    """Noise alone lifts single bins this far."""
     broad_power: float = 0.6
     broad_variance: float = 0.03
     narrow_power: float = 8

@@ -58,9 +58,8 @@ class SetupChange:
         found, questions = [], []
         moved = bool(self.tilt_db or self.echo_gain)
         if abs(self.gain_db) >= (_NO_GAIN_DB if self.tilt_db else LEAST_GAIN_DB):
-            found.append(
-                f"{abs(self.gain_db):.{0 if abs(self.gain_db) >= 2 else 1}f} dB {'louder' if self.gain_db > 0 else 'quieter'}"
-            )
+            size = f"{abs(self.gain_db):.{0 if abs(self.gain_db) >= 2 else 1}f}"
+            found.append(f"{size} dB {'louder' if self.gain_db > 0 else 'quieter'}")
             questions += [] if moved else ["was the gain or the distance changed"]
         if self.speed:
             found.append(f"{abs(self.speed):.1%} {'faster' if self.speed > 0 else 'slower'}")

@@ -28,8 +28,8 @@ def _one_sitting(clips: list[HealthyClip]) -> str:
 
 def _different_recorders(corpus: Corpus, clips: list[HealthyClip]) -> str:
     kinds = Counter(
-        f"{quality.rate:,} Hz, {'mono' if quality.channels == 1 else f'{quality.channels} channels'}"
-        for quality in (clip.quality for clip in clips)
+        f"{q.rate:,} Hz, {'mono' if q.channels == 1 else f'{q.channels} channels'}"
+        for q in (clip.quality for clip in clips)
     )
     if len(kinds) > 1:
         how = "; ".join(f"{count} at {kind}" for kind, count in kinds.most_common(4))
