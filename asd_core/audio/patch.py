@@ -26,7 +26,8 @@ def cover(samples: Array, unwanted: Array, rate: int) -> Array:
         room = donor.shape[1] - target.shape[1] + 1
         at = _best_fit(target[0], donor[0]) if number < _MOST_ALIGNED else start % room
         _blend(target, donor[:, at : at + target.shape[1]], fade)
-    return covered[:, fade : covered.shape[1] - fade]
+    covered = covered[:, fade : covered.shape[1] - fade]
+    return covered - covered.mean(axis=1, keepdims=True)
 
 
 def _best_fit(target: Array, donor: Array) -> int:

@@ -51,6 +51,8 @@ class ViewRecipe:
     """Left out of the impacts at each end, where encoders and record buttons click."""
     fine_s: float = 0.256
     tone_bins: int = 31
+    drift_bins: int = 3
+    """The lowest ones hold handling and drift, never a tone."""
     tone_floor_db: float = -110
     """Against the window's whole power. Below it lie only rounding errors."""
     slowest_rhythm_hz: float = 0.5
@@ -91,11 +93,13 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     fine = power_spectrogram(samples, size=size, hop=size // 2).mean(axis=1)
     fine = fine[1 : 1 + len(view_frequencies(rate, recipe)["fine"])]
     audible = to_db(fine, floor=float(fine.sum()) * 10 ** (recipe.tone_floor_db / 10) + 1e-30)
+    tones = prominence(audible, bins=recipe.tone_bins)
+    tones[: recipe.drift_bins] = 0
     return {
         "steady": to_db(steady[:, first:last]).mean(axis=1),
         "impacts": to_db(loudest).mean(axis=1),
         "fine": to_db(fine),
-        "tones": prominence(audible, bins=recipe.tone_bins),
+        "tones": tones,
         "rhythm": _rhythm(fast, step_s, recipe),
     }
 

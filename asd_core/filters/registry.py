@@ -11,7 +11,8 @@ _FILTERS = {
     "spectral": "spectral:Spectral",
     "correlation": "correlation:Correlation",
 }
-FILTER_CHOICES = ("auto", "none", *_FILTERS)
+FILTER_NAMES = tuple(_FILTERS)
+FILTER_CHOICES = ("auto", "none", *FILTER_NAMES)
 
 
 def filter_class(name: str) -> type[Filter[Any]]:

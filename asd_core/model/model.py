@@ -105,12 +105,19 @@ class Model:
         return assess(self, one_source(path), exclude)
 
     def score(
-        self, paths: Paths, *, exclude: Sequence[Stretch] = (), progress: Progress | None = None
+        self,
+        paths: Paths,
+        *,
+        exclude: Sequence[Stretch] = (),
+        progress: Progress | None = None,
+        jobs: int | None = None,
+        cluster: str | None = None,
     ) -> "pd.DataFrame":
         """A row a file, in the order given: file, score, threshold, verdict, problem and more."""
         from asd_core.model.scoring import score_table
 
-        return score_table(self, find_sources(paths), exclude, progress or silent)
+        sources = find_sources(paths)
+        return score_table(self, sources, exclude, progress or silent, jobs=jobs, cluster=cluster)
 
     def explain(
         self, path: PathLike, *, at_s: float | None = None, exclude: Sequence[Stretch] = ()
