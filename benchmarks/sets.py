@@ -156,7 +156,7 @@ def _gear_in_noise(data: Path, snr_db: float) -> list[Machine]:
     rng = np.random.default_rng(0)
 
     def mixed(name: str, sound: Array, noises: list[Array]) -> Source:
-        noise = _audible_stretch(noises[rng.integers(len(noises))], len(sound), rng)
+        noise = audible_stretch(noises[rng.integers(len(noises))], len(sound), rng)
         return in_memory(name, sound + noise * (noise_rms / rms(noise)), _NOISE_RATE)
 
     noisy = [
@@ -171,7 +171,7 @@ def _gear_in_noise(data: Path, snr_db: float) -> list[Machine]:
     return [Machine(gear.name, noisy[: len(gear.healthy)], noisy[len(gear.healthy) :])]
 
 
-def _audible_stretch(noise: Array, size: int, rng: np.random.Generator) -> Array:
+def audible_stretch(noise: Array, size: int, rng: np.random.Generator) -> Array:
     """Many of the noises are one event and then silence."""
     stretches = [
         noise[start : start + size] for start in range(0, len(noise) - size + 1, size // 4)

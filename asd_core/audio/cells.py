@@ -16,35 +16,35 @@ Row = tuple[int, list[str]]
 
 
 def read_rows(
-    table: str | os.PathLike[str] | bytes, starts: Callable[[list[str]], bool]
+    table: str | os.PathLike[str] | bytes, is_telling: Callable[[list[str]], bool]
 ) -> list[Row]:
-    """The rows from the first that `starts` accepts, under any separator. Empty if none is."""
+    """The rows that are not blank, split by the separator under which one `is_telling`.
+
+    Empty if there is no such separator.
+    """
     text = _text(table)
     for separator in _SEPARATORS:
-        reader = csv.reader(
-            io.StringIO(text, newline=None), delimiter=separator, skipinitialspace=True
-        )
+        lines = io.StringIO(text, newline=None)
+        reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         rows: list[Row] = []
-        line = 1
+        line, unclosed = 1, 0
         try:
             for raw in reader:
                 cells = [cell.strip().strip("\u200b\ufeff") for cell in raw]
-                if any(cells) and (rows or starts(cells)):
+                if any(cells):
                     rows.append((line, cells))
                 line = reader.line_num + 1
-        except csv.Error as error:
-            if rows:
-                raise _unclosed_quote(line) from error
-        if rows:
+        except csv.Error:
+            unclosed = line
+        if any(is_telling(cells) for _, cells in rows):
             # A quote that is never closed swallows every row after it.
-            if text.count('"') % 2 and any("\n" in cell for cell in rows[-1][1]):
-                raise _unclosed_quote(rows[-1][0])
+            if unclosed or (text.count('"') % 2 and "\n" in rows[-1][1][-1]):
+                raise AsdError(
+                    f"Line {unclosed or rows[-1][0]} of the table opens a quote that is never "
+                    "closed. Remove it."
+                )
             return rows
     return []
-
-
-def _unclosed_quote(line: int) -> AsdError:
-    return AsdError(f"Line {line} of the table opens a quote that is never closed. Remove it.")
 
 
 def _text(table: str | os.PathLike[str] | bytes) -> str:

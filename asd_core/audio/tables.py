@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from asd_core.audio.cells import Row, read_rows
@@ -45,7 +46,8 @@ def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]
     """For each name, the fields of `ClipFacts` that its row fills in; None if it has no row."""
     is_file = isinstance(table, str | os.PathLike | bytes)
     rows = read_rows(table, _is_header) if is_file else _frame_rows(table)  # type: ignore[arg-type]
-    if not rows or not _is_header(rows[0][1]):
+    rows = list(dropwhile(lambda row: not _is_header(row[1]), rows))
+    if not rows:
         raise AsdError(
             'The table needs a row of headings with "file" and at least one of machine, unit, '
             "label, split, domain, group and time."

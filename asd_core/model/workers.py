@@ -49,6 +49,20 @@ class Pool:
                 future.cancel()
 
 
+@dataclass(frozen=True)
+class _Deferred:
+    result: Callable[[], Any]
+
+    def cancel(self) -> None:
+        """Nothing has started."""
+
+
+@contextmanager
+def inline_pool(shared: object = None) -> Iterator[Pool]:
+    """Works in the calling thread, where an interrupt stops it at once."""
+    yield Pool(1, lambda function, item: _Deferred(partial(function, shared, item)))
+
+
 @contextmanager
 def thread_pool(size: int, shared: object = None) -> Iterator[Pool]:
     with thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(size) as executor:
