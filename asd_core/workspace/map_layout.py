@@ -98,13 +98,10 @@ def request_layout(space: Space, machine: Machine, asked: dict[str, bytes]) -> L
     active = {job.title for job in jobs.all() if job.active}
 
     def is_due(title: str) -> bool:
-        inputs = _inputs_digest(space).tobytes()
-        due = title not in active and asked.get(title) != inputs
-        if due:
-            asked[title] = inputs
-        return due
+        return title not in active and asked.get(title) != _inputs_digest(space).tobytes()
 
     def queue(task: Task, title: str, lane: Lane) -> None:
+        asked[title] = _inputs_digest(space).tobytes()
         arguments = {"baseline_id": space.baseline_id, "model_id": space.model_id}
         jobs.submit(task, title, arguments, machine_id=machine.id, lane=lane)
         jobs.tend()

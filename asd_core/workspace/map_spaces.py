@@ -116,7 +116,7 @@ class TimbreSpace(Space):
 
     @cached_property
     def _intake(self) -> Intake:
-        return common_intake(self.clips)
+        return common_intake(max(self.clips, key=lambda clip: clip.rate), self.clips)
 
 
 def open_space(workspace: Workspace, baseline_id: int, model_id: int | None) -> Space:

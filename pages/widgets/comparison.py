@@ -1,19 +1,15 @@
 """The detectors side by side, on the Train page."""
 
-from typing import TYPE_CHECKING
-
 import streamlit as st
 
+from asd_core.evaluation.labelled import OperatingPoint, Performance
 from asd_core.figures import theme
 from asd_core.figures.roc import roc_figure
-from asd_core.workspace.comparison import TRAINED_ON, Comparison, compare
+from asd_core.workspace.comparison import TRAINED_ON, Comparison, Entry, compare
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_words
-
-if TYPE_CHECKING:
-    from asd_core.evaluation.labelled import OperatingPoint, Performance
 
 _ENOUGH_OF_EACH = 20
 _MEANINGS = {
@@ -62,38 +58,40 @@ def _accuracy(found: Comparison) -> None:
                 "of false alarms, is largest. That fits these very clips, so new ones will do "
                 "worse. Verdicts keep the threshold from held-out healthy recordings."
             )
-            st.dataframe(
-                {
-                    "Detector": entry.name,
-                    "Threshold in use": f"{entry.record.threshold:.3f}",
-                    "With the labels": "None beats chance" if best is None else f"{best:.3f}",
-                    **_counts(result.at_labelled_threshold, result),
-                }
-                for entry, result in judged
-                for best in [result.labelled_threshold]
-            )
+            st.dataframe([_threshold_row(*pair) for pair in judged], hide_index=True)
 
 
-def _row(name: str, result: "Performance") -> dict[str, object]:
+def _threshold_row(entry: Entry, result: Performance) -> dict[str, str]:
+    best = result.labelled_threshold
+    return {
+        "Detector": entry.name,
+        "Threshold in use": f"{entry.record.threshold:.3f}",
+        "With the labels": "None beats chance" if best is None else f"{best:.3f}",
+        **_counts(result.at_labelled_threshold, result),
+    }
+
+
+def _row(name: str, result: Performance) -> dict[str, str]:
     return {
         "Detector": name,
-        "AUC": round(100 * result.auc.value, 1),
+        "AUC": f"{100 * result.auc.value:.1f}",
         "95% range": f"{100 * result.auc.low:.0f}–{100 * result.auc.high:.0f}",
-        "pAUC": round(100 * result.partial_auc, 1),
-        "F-measure": round(100 * result.f_measure, 1),
+        "pAUC": f"{100 * result.partial_auc:.1f}",
+        "F-measure": f"{100 * result.f_measure:.1f}",
         **_counts(result.verdicts, result),
     }
 
 
-def _counts(point: "OperatingPoint", result: "Performance") -> dict[str, str]:
+def _counts(point: OperatingPoint, result: Performance) -> dict[str, str]:
     return {
         "Faults caught": f"{point.caught * result.faulty:.0f} of {result.faulty}",
         "False alarms": f"{point.false_alarms * result.healthy:.0f} of {result.healthy}",
     }
 
 
-def _how_measured(found: Comparison, best: "Performance") -> str:
+def _how_measured(found: Comparison, best: Performance) -> str:
     said = "The nearer a curve comes to the top left, the better; dots mark the verdicts. "
+    said += "The grey strip is the part that pAUC counts. "
     if found.healthy_from_calibration:
         said += (
             "Every healthy clip was trained on, so each counts with the score that it got while "
