@@ -18,6 +18,8 @@ class Gap:
     """From the most similar healthy windows."""
     beyond: float = 0.0
     """From the healthy window that comes closest; 0 inside their range."""
+    healthy: tuple[float, float] = (0.0, 0.0)
+    """The lowest and highest healthy level, from the most similar ones."""
 
 
 @dataclass(frozen=True)

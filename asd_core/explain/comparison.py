@@ -10,10 +10,12 @@ from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
 from asd_core.explain.change import Gap
 from asd_core.explain.profile import HealthyProfile
+from asd_core.explain.suspects import smoothed
 from asd_core.features.spectra import to_db
 from asd_core.features.views import impact_edges, impact_power
 
 _MOST_SIMILAR = 5
+_STEADY_SMOOTHING_S = 0.1
 _SAME_WINDOW_DB = 1e-4
 
 
@@ -85,8 +87,10 @@ class Comparison:
         return self.gap_of(self.views[view][values].mean(), self.healthy(view, values).mean(axis=1))
 
     def gap_of(self, level: float, healthy: Array) -> Gap:
-        usual = level - np.median(healthy[: len(self.similar)])
-        return Gap(float(usual), float(level - np.clip(level, healthy.min(), healthy.max())))
+        usual = float(np.median(healthy[: len(self.similar)]))
+        low, high = float(healthy.min()), float(healthy.max())
+        beyond = float(level - np.clip(level, low, high))
+        return Gap(float(level) - usual, beyond, (low - usual, high - usual))
 
     def healthy_range(self, view: str) -> HealthyRange:
         heard = self.inside(view, 0, self.top_hz)
@@ -96,6 +100,11 @@ class Comparison:
     def time_s(self, frame: float) -> float:
         """Of the centre of a frame of `plane`, in the recording."""
         return self.start_s + (frame + 2) * self.step_s
+
+    def steady_course(self, bands: slice, gap: Gap) -> Array:
+        """Some impact bands' level over time, in dB from healthy, without its flicker."""
+        level = self.above_median[bands].mean(axis=0)
+        return smoothed(level, round(_STEADY_SMOOTHING_S / self.step_s)) + gap.usual
 
     @cached_property
     def above_median(self) -> Array:

@@ -16,6 +16,7 @@ from asd_core.features.timbre_words import WORDS
 
 _LEAST_SHARE_FOR_SUMMARY = 0.4
 """Of the first change's, for the second to be in the summary too."""
+_SLIGHT_DB = 1.0
 _NOTABLE_DEVIATIONS = 2.0
 _MOST_FEATURES_NAMED = 3
 
@@ -49,8 +50,11 @@ def find(
     changes = [_timed(change, leading.evidence.frames, comparison.start_s) for change in changes]
     sentences = tuple(sentence(change, filtered=leading.filtered) for change in changes)
     count = sum(c.share >= _LEAST_SHARE_FOR_SUMMARY * changes[0].share for c in changes[:2])
+    headline = sentences[:count]
+    if _is_slight(changes[0]):
+        count, headline = 1, ("No one change is large.", sentences[0])
     regions = regions_of(changes, comparison, nearest)
-    return Findings(sentences[:count], sentences[count:], tuple(changes), tuple(regions))
+    return Findings(headline, sentences[count:], tuple(changes), tuple(regions))
 
 
 def find_event(
@@ -60,6 +64,10 @@ def find_event(
     change = describe_event(comparison, Moment(*stretch))
     regions = regions_of([change], comparison, nearest)
     return Findings((sentence(change),), (), (change,), tuple(regions))
+
+
+def _is_slight(change: Change) -> bool:
+    return change.kind == "band" and abs(change.gap.usual) < _SLIGHT_DB
 
 
 def _timed(change: Change, frames: FrameEvidence | None, start_s: float) -> Change:

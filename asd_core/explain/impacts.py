@@ -9,7 +9,7 @@ from asd_core.explain.change import Change, Gap, Kind, Moment
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.suspects import smoothed, strongest_run
 
-CLICK_CREST_DB = 12.0
+_CLICK_CREST_DB = 12.0
 """Peaks of steady noise stand about 7 dB above its median."""
 _LEAST_CHANGE_DB = 1.5
 _SMOOTHING_S = 0.012
@@ -36,13 +36,13 @@ def find_impacts(
         return None
     gap = comparison.gap("impacts", bands)
     level = smoothed(comparison.above_median[bands].mean(axis=0), _frames(comparison, _SMOOTHING_S))
-    has_clicks = comparison.usual_crest[bands].mean() > CLICK_CREST_DB
-    course = (comparison.plane[bands] - comparison.usual("impacts")[bands, None]).mean(axis=0)
+    has_clicks = comparison.usual_crest[bands].mean() > _CLICK_CREST_DB
+    course = _from_usual_peaks(comparison, bands)
     edges = comparison.edges("impacts", bands)
     if gap.usual < 0:
-        if not has_clicks:
+        if not has_clicks or gap.usual > -_LEAST_CHANGE_DB:
             return None
-        gone = level.max() < CLICK_CREST_DB / 2
+        gone = level.max() < _CLICK_CREST_DB / 2
         moments = () if gone else _moments(comparison, level, level > 0.7 * level.max())
         return Change("clicks", *edges, gap, moments, absent=bool(gone), course=course)
     loud = course > min(0.3 * course.max(), course.max() - _LEAST_CHANGE_DB)
@@ -60,7 +60,7 @@ def find_hidden_sounds(comparison: Comparison, low_hz: float, high_hz: float) ->
     added = comparison.gap("fine", power)
     bands = comparison.inside("impacts", low_hz, high_hz)
     steady = comparison.gap("steady", comparison.inside("steady", low_hz, high_hz))
-    if added.usual < 2 * steady.usual:
+    if added.usual < max(0, 2 * steady.usual):
         return None
     level = comparison.above_median[bands].mean(axis=0)
     others = np.delete(comparison.above_median, bands, axis=0)
@@ -69,6 +69,8 @@ def find_hidden_sounds(comparison: Comparison, low_hz: float, high_hz: float) ->
         level = level - elsewhere * np.clip(
             level @ elsewhere / (elsewhere @ elsewhere + 1e-9), 0, 1
         )
+    elif comparison.usual_crest[bands].mean() > _CLICK_CREST_DB:
+        return None
     level = smoothed(level, _frames(comparison, _BURST_SMOOTHING_S))
     level -= np.median(level)
     if level.max() < max(2 * _LEAST_CHANGE_DB, 9 * np.median(np.abs(level))):
@@ -89,9 +91,16 @@ def describe_event(comparison: Comparison, moment: Moment) -> Change:
     bands = _widened(during, heard)
     gap, course = comparison.gap("impacts", bands), comparison.above_median[bands].mean(axis=0)
     faint = gap.beyond < _LEAST_CHANGE_DB
-    gap = Gap(float(course[first : last + 1].max())) if faint else gap
+    if faint:
+        gap = Gap(float(course[first : last + 1].max()))
+    else:
+        course = _from_usual_peaks(comparison, bands)
     edges = comparison.edges("impacts", bands)
     return Change("burst", *edges, gap, (moment,), faint=faint, share=1.0, course=course)
+
+
+def _from_usual_peaks(comparison: Comparison, bands: slice) -> Array:
+    return (comparison.plane[bands] - comparison.usual("impacts")[bands, None]).mean(axis=0)
 
 
 def _frames(comparison: Comparison, seconds: float) -> int:
@@ -111,7 +120,7 @@ def _widened(change: Array, searched: slice) -> slice:
 
 def _with_own_clicks(comparison: Comparison, loud: Array, unchanged: Array) -> bool:
     """Whether the machine's clicks sound in the unchanged bands at the loud moments."""
-    clicking = unchanged & (comparison.usual_crest > CLICK_CREST_DB)
+    clicking = unchanged & (comparison.usual_crest > _CLICK_CREST_DB)
     if clicking.sum() < _LEAST_OUTSIDE_BANDS:
         return bool(unchanged.sum() < len(unchanged) / 2)
     reached = comparison.above_median[clicking][:, loud].mean(axis=1)

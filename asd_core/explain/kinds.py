@@ -9,7 +9,12 @@ import numpy as np
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.impacts import find_hidden_sounds, find_impacts
-from asd_core.explain.rhythms import find_changed_rhythm, find_new_pulsing, pulse_rate
+from asd_core.explain.rhythms import (
+    find_changed_rhythm,
+    find_new_pulsing,
+    find_pulsing_dips,
+    pulse_rate,
+)
 from asd_core.explain.suspects import Suspect, strongest_run
 from asd_core.explain.tones import find_tone
 
@@ -17,6 +22,7 @@ _MOST_SUSPECTS = 6
 _MOST_CHANGES = 3
 _LEAST_SHARE_OF_FIRST = 0.15
 _LEAST_BAND_DB = 0.5
+_DROWNING_DB = 20.0
 _CLEAR_BAND_DB = 2.0
 
 Finder = Callable[[Comparison, float, float], Change | None]
@@ -64,25 +70,13 @@ def _joined(comparison: Comparison, known: Change, other: Change) -> Change:
     if known.kind == other.kind == "band":
         low_hz, high_hz = min(known.low_hz, other.low_hz), max(known.high_hz, other.high_hz)
         known = _band_change(comparison, comparison.inside("steady", low_hz, high_hz))
-    return replace(other if _is_vague(known) and not _is_vague(other) else known, share=share)
+    elif _is_vague(known) and not _is_vague(other) and other.share > known.share / 4:
+        known = other
+    return replace(known, share=share)
 
 
 def _identify(comparison: Comparison, suspect: Suspect) -> Change:
-    """Tries the most specific descriptions first, among those that would move the view."""
-    finders: Sequence[Finder] = {
-        "tones": (find_tone, find_impacts, _find_band),
-        "steady": (find_tone, find_new_pulsing, _find_band, find_impacts),
-        "impacts": (find_new_pulsing, find_impacts, find_tone, _find_band),
-        "rhythm": (
-            find_new_pulsing, partial(find_impacts, sign=1), find_hidden_sounds, find_impacts,
- find_tone, _find_clear_band,
-            find_changed_rhythm,
-        ),
-    }.get(
-        suspect.view,
-        (find_tone, find_new_pulsing, _find_clear_band, find_impacts, find_hidden_sounds, _find_band),
-    )  # fmt: skip
-    for finder in finders:
+    for finder in _FINDERS.get(suspect.view, _FINDERS["fine"]):
         if change := finder(comparison, suspect.low_hz, suspect.high_hz):
             return change
     return Change("pattern", suspect.low_hz, suspect.high_hz)
@@ -100,8 +94,7 @@ def _find_band(comparison: Comparison, low_hz: float, high_hz: float) -> Change 
 
 def _band_change(comparison: Comparison, values: slice) -> Change:
     gap, edges = comparison.gap("steady", values), comparison.edges("steady", values)
-    bands = comparison.inside("impacts", *edges)
-    course = comparison.above_median[bands].mean(axis=0) + gap.usual
+    course = comparison.steady_course(comparison.inside("impacts", *edges), gap)
     return Change("band", *edges, gap, course=course)
 
 
@@ -114,6 +107,12 @@ def _find_clear_band(comparison: Comparison, low_hz: float, high_hz: float) -> C
     return change if 0 < power.usual / change.gap.usual < 2 else None
 
 
+def _find_loud_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """One that drowns whatever else its band does."""
+    change = find_tone(comparison, low_hz, high_hz)
+    return change if change and change.gap.usual > _DROWNING_DB else None
+
+
 def _find_level(comparison: Comparison) -> Change | None:
     """The same rise or fall at every frequency, in the steady sound and the peaks alike."""
     top_hz = min(comparison.top_hz, comparison.profile.content_hz)
@@ -123,11 +122,37 @@ def _find_level(comparison: Comparison) -> Change | None:
     spread = max(changes.std(), abs(comparison.gap("impacts", peaks).usual - shift))
     if abs(shift) < max(1, 2.5 * spread):
         return None
-    course = comparison.above_median[peaks].mean(axis=0) + shift
-    return Change("level", 0, top_hz, comparison.gap("steady", steady), course=course)
+    gap = comparison.gap("steady", steady)
+    return Change("level", 0, top_hz, gap, course=comparison.steady_course(peaks, gap))
 
 
 def _with_rate(comparison: Comparison, change: Change) -> Change:
     if change.kind in ("tone", "burst", "rhythm", "level") or not change.louder:
         return change
     return replace(change, rate_hz=pulse_rate(comparison, change.low_hz, change.high_hz))
+
+
+# For each view: the changes that would move it, the most specific description first.
+_FINDERS: dict[str, Sequence[Finder]] = {
+    "tones": (find_tone, find_impacts, _find_band),
+    "steady": (find_pulsing_dips, find_tone, find_new_pulsing, _find_band, find_impacts),
+    "impacts": (find_new_pulsing, find_impacts, find_tone, _find_band),
+    "fine": (
+        find_tone,
+        find_new_pulsing,
+        _find_clear_band,
+        find_impacts,
+        find_hidden_sounds,
+        _find_band,
+    ),
+    "rhythm": (
+        _find_loud_tone,
+        find_new_pulsing,
+        partial(find_impacts, sign=1),
+        find_hidden_sounds,
+        _find_clear_band,
+        find_impacts,
+        find_tone,
+        find_changed_rhythm,
+    ),
+}

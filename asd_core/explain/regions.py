@@ -11,6 +11,7 @@ from asd_core.explain.sentences import label
 from asd_core.features.views import impact_power
 
 MOST_MOMENTS = 6
+_MOST_WEAKER_MOMENTS = 3
 _MOST_LESSER_MOMENTS = 2
 
 
@@ -21,7 +22,8 @@ def regions_of(
     whole = Moment(comparison.start_s, comparison.start_s + comparison.audio.duration_s)
     regions = []
     for place, change in enumerate(changes):
-        moments = change.moments[: _MOST_LESSER_MOMENTS if place else MOST_MOMENTS] or (whole,)
+        most = MOST_MOMENTS if change.louder else _MOST_WEAKER_MOMENTS
+        moments = change.moments[: _MOST_LESSER_MOMENTS if place else most] or (whole,)
         starts = _healthy_clicks(change, moments, comparison, nearest)
         regions += [
             Region(m.start_s, m.end_s, change.low_hz, change.high_hz, label(change), change.kind, s)
@@ -40,7 +42,7 @@ def _healthy_clicks(
     profile = comparison.profile
     power, step_s = impact_power(nearest.sound.samples, profile.rate, profile.recipe)
     healthy, own = np.log(power[bands] + 1e-30).mean(axis=0), comparison.plane[bands].mean(axis=0)
-    least = np.median(healthy) + 0.6 * (healthy.max() - np.median(healthy))
+    least = np.median(healthy) + 0.45 * (healthy.max() - np.median(healthy))
     starts: list[float | None] = []
     unused = healthy.copy()
     for moment in moments:

@@ -5,17 +5,18 @@ import numpy as np
 from asd_core.arrays import Array
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
-from asd_core.explain.impacts import CLICK_CREST_DB
 from asd_core.explain.signals import envelope_spectrum
-from asd_core.explain.suspects import smoothed, strongest_run
+from asd_core.explain.suspects import strongest_run
 from asd_core.features.views import IMPACT_BANDS_A_RHYTHM_BAND
 
 _STANDING_OUT_DB = 3.0
+_LEAST_DIP_DB = 1.0
 _LINE_OVER_NOISE = 5.0
 """In amplitude. Noise passes this many times its median in one value in thirty million."""
 _LEAST_CYCLES = 4
-_SPIKY = 1.0
-"""The skewness of a level in dB from which it is heard as knocks rather than as swelling."""
+_LINE_HALF_WIDTH = 3
+_OVER_OTHER_LINES = 1.5
+_OWN_CYCLE_DB = 6.0
 
 
 def pulse_rate(
@@ -36,7 +37,7 @@ def pulse_rate(
     # Sharp pulses have harmonics as strong as their own rate.
     for divisor in (4, 3, 2):
         lower = spectrum.between(0.99 * hz / divisor, 1.01 * hz / divisor).values
-        if hz / divisor >= slowest and len(lower) and lower.max() > max(noise, 0.6 * depth):
+        if hz / divisor >= slowest and len(lower) and lower.max() > max(noise, 0.4 * depth):
             return hz / divisor
     return hz
 
@@ -49,10 +50,33 @@ def find_new_pulsing(comparison: Comparison, low_hz: float, high_hz: float) -> C
         group, rate = divmod(int(place), change.shape[1])
         if min(change[group, rate], standing_out[group, rate]) < _STANDING_OUT_DB:
             break
+        if _is_own_cycle(comparison, rate):
+            continue
         found = _pulsing(comparison, groups.start + group, rate)
         if found and found.low_hz < high_hz and found.high_hz > low_hz:
             return found
     return None
+
+
+def find_pulsing_dips(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """A band that keeps its power, but whose quiet moments have sunk because it now pulses.
+
+    It may be too narrow to stand out in the rhythm view's wide bands.
+    """
+    steady, power = (
+        comparison.gap(view, comparison.inside(view, low_hz, high_hz)).usual
+        for view in ("steady", "fine")
+    )
+    if steady > -_LEAST_DIP_DB or power < steady / 2:
+        return None
+    rate_hz, recipe = pulse_rate(comparison, low_hz, high_hz), comparison.profile.recipe
+    rate = int(np.searchsorted(recipe.rhythm_edges_hz, rate_hz or 0)) - 1
+    if not 0 <= rate < recipe.rhythm_half_octaves:
+        return None
+    change, groups = _change(comparison, low_hz, high_hz)
+    group = groups.start + int(np.argmax(change[:, rate]))
+    found = _at_rate(comparison, (low_hz, high_hz), rate_hz, group, rate)
+    return found if found.louder else None
 
 
 def find_changed_rhythm(comparison: Comparison, low_hz: float, high_hz: float) -> Change:
@@ -107,11 +131,31 @@ def _pulsing(comparison: Comparison, group: int, rate: int) -> Change | None:
         int(shallow[shallow > deepest].min(initial=len(depths))),
     )
     course = comparison.above_median[bands].mean(axis=0)
-    level = smoothed(course - course.mean(), 3)
-    is_spiky = np.mean(level**3) > _SPIKY * level.std() ** 3
-    if is_spiky and comparison.usual_crest[bands].mean() < CLICK_CREST_DB:
+    if not _is_one_swell(course, rate_hz * comparison.step_s):
         return None
-    cell = group * recipe.rhythm_half_octaves + rate
+    return _at_rate(comparison, comparison.edges("impacts", bands), rate_hz, group, rate)
+
+
+def _is_one_swell(level: Array, cycles_a_frame: float) -> bool:
+    """Knocks and a machine's strokes repeat too, but with a comb of harmonics."""
+    size = 4 * len(level)
+    lines = np.abs(np.fft.rfft((level - level.mean()) * np.hanning(len(level)), size))
+    own = np.abs(np.arange(len(lines)) - cycles_a_frame * size) <= 4 * _LINE_HALF_WIDTH
+    slow = np.arange(len(lines)) < min(4 * _LEAST_CYCLES, cycles_a_frame * size / 3)
+    return bool(lines[own].max() > _OVER_OTHER_LINES * lines[~own & ~slow].max())
+
+
+def _is_own_cycle(comparison: Comparison, rate: int) -> bool:
+    """Whether healthy sound pulses at this rate already, in any band."""
+    usual = comparison.usual("rhythm").reshape(-1, comparison.profile.recipe.rhythm_half_octaves)
+    around = usual[:, max(0, rate - 2) : rate + 3]
+    return bool(np.max(usual[:, rate] - np.median(around, axis=1)) > _OWN_CYCLE_DB)
+
+
+def _at_rate(
+    comparison: Comparison, edges: tuple[float, float], rate_hz: float | None, group: int, rate: int
+) -> Change:
+    cell = group * comparison.profile.recipe.rhythm_half_octaves + rate
     gap = comparison.gap("rhythm", slice(cell, cell + 1))
-    edges = comparison.edges("impacts", bands)
+    course = comparison.above_median[comparison.inside("impacts", *edges)].mean(axis=0)
     return Change("rhythm", *edges, gap, rate_hz=rate_hz, course=course)

@@ -10,6 +10,7 @@ _SURELY_NEW_DB = 5.0
 _LOWEST_NAMED_HZ = 30
 _MOST_TIMES_NAMED = 3
 _LONGEST_CLICK_S = 0.3
+_COUNTABLE_BELOW_HZ = 2
 _RUMBLE_BELOW_HZ = 350
 _HISS_ABOVE_HZ = 2000
 _TONE_RESOLUTION_HZ = 1.0
@@ -63,7 +64,8 @@ def sentence(change: Change, *, filtered: bool = False) -> str:
         case "clicks" if change.absent:
             return f"The usual clicks are missing: peaks {where} are {size} weaker {than}."
         case "knocks" if short or change.faint:
-            times = f" ({_rate(change.rate_hz)} a second)" if change.rate_hz else times
+            if change.rate_hz and change.rate_hz >= _COUNTABLE_BELOW_HZ:
+                times = f" ({_rate(change.rate_hz)} a second)"
             knocks = "knocks" if short else "bursts of sound"
             new = "new " if change.gap.beyond >= _SURELY_NEW_DB else ""
             return f"There are {new}{knocks} {where}, {size} louder {than}{times}."
@@ -79,7 +81,12 @@ def sentence(change: Change, *, filtered: bool = False) -> str:
         case "level":
             return f"The whole sound is {size} {louder} {than}, at all frequencies alike."
         case "band" if change.louder:
-            return f"There is more {_noise(change)} {where}: {size} louder {than}, throughout."
+            how = (
+                f"pulsing {_rate(change.rate_hz)} times a second"
+                if change.rate_hz
+                else "throughout"
+            )
+            return f"There is more {_noise(change)} {where}: {size} louder {than}, {how}."
         case "band":
             return f"The sound {where} is {size} quieter {than}, throughout."
     lead = "With the background filtered out, the" if filtered else "The"
@@ -137,7 +144,7 @@ def when(moments: Sequence[Moment]) -> str:
     times = [seconds(t) for t in sorted(m.start_s for m in moments[:_MOST_TIMES_NAMED])]
     times = list(dict.fromkeys(times))
     if len(moments) > _MOST_TIMES_NAMED:
-        return f" ({len(moments)} times, most clearly at {listed(times)})"
+        return f" (at {', '.join(times)} and {len(moments) - len(times)} more)"
     return f" (at {listed(times)})"
 
 
@@ -148,7 +155,7 @@ def _noise(change: Change) -> str:
 
 
 def _rate(hz: float) -> str:
-    return f"{hz:.1f}".removesuffix(".0")
+    return f"{hz:.{1 if hz < 100 else 0}f}".removesuffix(".0")
 
 
 def _tone(change: Change) -> str:

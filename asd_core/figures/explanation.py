@@ -8,7 +8,7 @@ import plotly.graph_objects as go
 from asd_core.arrays import Array, runs, spread_evenly
 from asd_core.explain.comparison import HealthyRange
 from asd_core.explain.explanation import Explanation, Standing
-from asd_core.explain.sentences import band, label
+from asd_core.explain.sentences import band, hertz
 from asd_core.features.timbre_words import WORDS
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
@@ -66,55 +66,52 @@ def range_figure(why: Explanation, view: str) -> go.Figure:
 
 
 def course_figure(why: Explanation) -> go.Figure:
-    """The detector's score of each moment; where it has none, the changed bands' distance."""
-    traces = []
-    if why.frames is not None:
-        times, excess, selected = (
-            why.start_s + why.frames.times_s,
-            why.frames.excess,
-            why.frames.selected,
-        )
-        traces.append(_course(times, excess, "Each moment's part in the score", theme.THIS_CLIP))
-        if selected is not None and selected.any():
-            picked = {"x": times[selected], "y": excess[selected], "marker": {"color": theme.BLUE}}
-            traces.append(
-                go.Scatter(name="Moments picked by the detector", mode="markers", **picked)
-            )
-        title = "Score (0 is as usual)"
-    else:
-        courses = [
-            (label(c) if c.tone_hz else band(c.low_hz, c.high_hz), c.course)
-            for c in why.changes[:2]
-            if c.course is not None
-        ]
-        first = why.changes[0] if courses else None
-        by_peaks = first and first.kind in ("clicks", "knocks", "burst") and not first.faint
-        title = f"dB above {'healthy peaks' if by_peaks else 'the usual level'}"
-        if by_peaks or (len(courses) > 1 and why.changes[1].moments):
-            courses = courses[:1]  # Peaks and steady sound are measured from different levels.
-        assert why.level is not None
-        colours = (theme.THIS_CLIP, theme.BLUE)
-        for (name, values), colour in zip(
-            courses or [("Whole sound", why.level)], colours, strict=False
-        ):
-            traces.append(
-                _course(np.linspace(why.start_s, why.end_s, len(values)), values, name, colour)
-            )
-    brief = [
-        _shading(r.start_s, r.end_s)
-        for r in why.regions
-        if r.start_s is not None
-        and r.end_s is not None
-        and (r.start_s, r.end_s) != (why.start_s, why.end_s)
+    """The detector's score of each moment; where it has none, the strongest change over time."""
+    shapes = [
+        _shading(region.start_s, region.end_s)
+        for region in why.regions
+        if region.start_s is not None and region.end_s is not None
+        if region.end_s - region.start_s < 0.9 * (why.end_s - why.start_s)
     ]
+    traces, title = _frame_scores(why) if why.frames else _strongest_change(why)
     return theme.base_figure(
         traces,
         height=_HEIGHT,
         showlegend=True,
         xaxis=theme.axis("Time (s)", range=(why.start_s, why.end_s)),
-        yaxis=theme.axis(title, zeroline=True, zerolinecolor=theme.HEALTHY, zerolinewidth=2),
-        shapes=brief,
+        yaxis=theme.axis(title, rangemode="tozero"),
+        shapes=shapes,
     )
+
+
+def _frame_scores(why: Explanation) -> tuple[list[go.Scatter], str]:
+    assert why.frames
+    times, excess, selected = (
+        why.start_s + why.frames.times_s,
+        why.frames.excess,
+        why.frames.selected,
+    )
+    traces = [_course(times, excess, "Each moment's part in the score")]
+    if selected is not None and selected.any():
+        picked = {"x": times[selected], "y": excess[selected], "marker": {"color": theme.BLUE}}
+        traces.append(go.Scatter(name="Picked by the detector", mode="markers", **picked))
+    return traces, "Score (0 is as usual)"
+
+
+def _strongest_change(why: Explanation) -> tuple[list[go.Scatter], str]:
+    change = why.changes[0] if why.changes else None
+    name, values = "Whole sound", why.level
+    if change and change.course is not None:
+        where = hertz(change.tone_hz) if change.tone_hz else band(change.low_hz, change.high_hz)
+        name, values = f"This clip at {where}", change.course
+    assert values is not None
+    own = _course(np.linspace(why.start_s, why.end_s, len(values)), values, name)
+    if change is None or change.faint or change.kind in ("rhythm", "pattern"):
+        return [own], "dB from its median"
+    low, high = (np.full(2, limit) for limit in change.gap.healthy)
+    name = "Healthy peaks" if _VIEW_OF_KIND.get(change.kind) == "impacts" else "Healthy range"
+    healthy = _area([(np.array([why.start_s, why.end_s]), low, high)], name, theme.HEALTHY, 0.25)
+    return [healthy, own], "dB from the usual"
 
 
 def standing_figure(standing: Standing, verdict: str) -> go.Figure:
@@ -257,13 +254,13 @@ def _area(
     )
 
 
-def _course(times: Array, values: Array, name: str, colour: str) -> go.Scatter:
+def _course(times: Array, values: Array, name: str) -> go.Scatter:
     starts = np.linspace(0, len(values), min(len(values), _MOST_POINTS), endpoint=False).astype(int)
     return go.Scatter(
         x=times[starts].astype(np.float32),
         y=np.maximum.reduceat(values, starts).astype(np.float32),
         name=name,
         mode="lines",
-        line={"color": colour, "width": 1.2},
+        line={"color": theme.THIS_CLIP, "width": 1.2},
         hovertemplate="%{x:.2f} s · %{y:.1f}<extra></extra>",
     )

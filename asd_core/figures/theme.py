@@ -76,7 +76,7 @@ def translucent(colour: str, opacity: float) -> str:
 def axis(title: str = "", **options: Any) -> dict[str, Any]:
     """Give the unit in the title: "Time (s)"."""
     look = {"gridcolor": GRID, "linecolor": GRID, "zeroline": False, "automargin": True}
-    return {"title": {"text": title, "standoff": 8}, **look, **options}
+    return {"title": {"text": title, "standoff": 14}, **look, **options}
 
 
 def base_figure(

@@ -8,7 +8,7 @@ import numpy as np
 
 from asd_core.arrays import Array
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import Stretch, Window, WindowReader
+from asd_core.audio.windows import Stretch, Window
 from asd_core.errors import AsdError
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Explanation, Neighbour, Standing
@@ -39,9 +39,8 @@ def explain_recording(
     if assessment.score is None:
         return Explanation(source.name, model.recipe.detector, "unusable", (assessment.problem,))
     scored = _window_at(assessment, at_s)
-    reader = WindowReader(source, model.intake, exclude=exclude)
-    window = reader.window_at(scored.start_s)
-    judged = judge(model, window, reader.quality.rate)
+    window = model.window(source, scored.start_s, exclude)
+    judged = judge(model, window, assessment.quality.faithful_rate)
     excuse = judged.excuse
     is_excused = excuse is not None and excuse.cause == assessment.cause
     # Under a fault, a changed set-up stays undone, so that what is described is the fault.

@@ -90,7 +90,7 @@ def measurements(why: Explanation) -> None:
     with spectrum, st.container(gap="xxsmall"):
         _spectrum(why)
     with course, st.container(gap="xxsmall"):
-        with st.container(height=40, border=False, vertical_alignment="center"):
+        with _heading_row():
             st.subheader("Over time", anchor=False)
         _chart(figures.course_figure(why), "course")
     standing, words = st.columns(2, gap="medium")
@@ -109,7 +109,7 @@ def measurements(why: Explanation) -> None:
 @st.fragment
 def _spectrum(why: Explanation) -> None:
     telling = figures.telling_view(why)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with _heading_row():
         st.subheader("Against the healthy range", anchor=False, width="stretch")
         view = st.segmented_control(
             "Spectrum",
@@ -180,6 +180,11 @@ def report_button(why: Explanation, machine: Machine, record: ModelRecord) -> No
         help="One file with this explanation and its sound. It opens offline and prints.",
         on_click="ignore",
     )
+
+
+def _heading_row() -> Any:
+    """Of one height with a control in it or without, so that charts side by side line up."""
+    return st.container(horizontal=True, vertical_alignment="center", height=56, border=False)
 
 
 def _chart(figure: go.Figure, key: str, **options: Any) -> None:
