@@ -20,11 +20,16 @@ clip_table.guesses(workspace, [machine.id])
 retrain_notice(workspace, machine)
 if untrained and not training.obstacle(TrainOptions(), available):
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{count(available.counts['healthy'], 'healthy recording')}** to learn from.")
+        st.markdown(
+            f"**{count(available.counts['healthy'], 'healthy recording')}** to learn from.",
+            width="stretch",
+        )
         if st.button("Next: train", type="primary", icon=":material/arrow_forward:"):
             place.open_page("train")
 
-with st.expander("Add recordings", expanded=True, icon=":material/upload:"):
+with st.expander(
+    "Add recordings", expanded=bool(table.label.eq("healthy").all()), icon=":material/upload:"
+):
     starting = untrained and not available.counts["healthy"]
     adding.add_form(workspace, machine.id, usual_label="healthy" if starting else "")
 with st.expander("How to record well", icon=":material/mic:"), shell.boundary():
@@ -34,7 +39,7 @@ if not table.empty:
     views = {"All": table} | {
         word: table[table.label == label] for label, word in LABEL_WORDS.items()
     }
-    views["Recording problems"] = table[table.damaged]
+    views["Recording problems"] = table[table.flaw != ""]
     with st.container(horizontal=True, vertical_alignment="center"):
         view = st.pills(
             "Show",
@@ -43,8 +48,8 @@ if not table.empty:
             required=True,
             format_func=lambda word: f"{word} ({len(views[word]):,})",
             label_visibility="collapsed",
-            width="stretch",
         )
+        st.space("stretch")
         wanted = st.text_input(
             "Find", placeholder="Find by name", label_visibility="collapsed", width=220
         )

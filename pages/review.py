@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from asd_core.figures.spreadsheet import csv_bytes
 from asd_core.workspace import review
 from asd_core.workspace.scoring import queue_scoring
 from pages.widgets import clip_table, model_card, place, selection, shell
+from pages.widgets.exports import export_buttons
 from pages.widgets.review_queue import review_queue
 from pages.widgets.text import count, escape, verdict_colour, verdict_words
 from pages.widgets.trend import trend_view
@@ -52,7 +52,7 @@ else:
             for kind in ("stopped", "anomalous", "check", "normal", "unusable")
             if kind in kinds
         ]
-        st.markdown(f"**{count(len(new), 'new clip')}** {' '.join(badges)}")
+        st.markdown(f"**{count(len(new), 'new clip')}** {' '.join(badges)}", width="stretch")
         if not busy and (unscored := review.unscored(table)):
             st.button(
                 f"Score {count(unscored, 'more clip')}",
@@ -61,14 +61,7 @@ else:
             )
         model_card.false_alarm_rate(workspace, record)
         exported = history if record.id == machine.model_id else table
-        st.download_button(
-            "Export CSV",
-            lambda: csv_bytes(review.export_table(exported)),
-            "verdicts.csv",
-            "text/csv",
-            icon=":material/download:",
-            on_click="ignore",
-        )
+        export_buttons(workspace, machine, record, exported, new)
 
     queue, trend, verdicts = st.tabs(
         ["Queue", "Trend", "All verdicts"], key="review_tab", on_change="rerun"

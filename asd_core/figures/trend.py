@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MEDIAN_OF = 7
 _MOST_QUIET_POINTS = 1500
+_MARGIN = {"l": 56, "r": 8, "t": 32, "b": 48}
 _SCORE = "Score (higher is more unusual)"
 _THRESHOLD_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
 
@@ -58,7 +59,9 @@ def trend_figure(
     shapes = [_span(start, end, "Sustained drift", shade) for start, end in drifts]
     shapes += [_span(time, time, "New baseline", mark) for time in repairs]
     x = "Recorded" if dated else "Clips, in the order added"
-    return base_figure(traces, x=x, y=_SCORE, height=400, shapes=shapes if dated else [])
+    return base_figure(
+        traces, x=x, y=_SCORE, height=400, margin=_MARGIN, shapes=shapes if dated else []
+    )
 
 
 def timeline_figure(found: Assessment) -> go.Figure:
@@ -83,7 +86,9 @@ def timeline_figure(found: Assessment) -> go.Figure:
     ends = [0, found.windows[-1].end_s / per]
     line = {"mode": "lines", "line": _THRESHOLD_LINE, "hoverinfo": "skip"}
     traces.append(go.Scatter(x=ends, y=[found.threshold] * 2, name="Alarm threshold", **line))
-    return base_figure(traces, x=f"Time in the recording ({unit})", y="Score", height=220)
+    return base_figure(
+        traces, x=f"Time in the recording ({unit})", y="Score", height=220, margin=_MARGIN
+    )
 
 
 def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Scatter:

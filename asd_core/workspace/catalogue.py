@@ -132,6 +132,9 @@ class Catalogue:
                 self.rows(f"PRAGMA {pragma}")
             self._migrate()
 
+    def close(self) -> None:
+        self._connection.close()
+
     def rows(self, statement: str, *values: object) -> list[sqlite3.Row]:
         with self._lock, self._explained():
             return self._connection.execute(statement, values).fetchall()

@@ -104,7 +104,8 @@ class Clips:
     def guesses(self, machine_ids: Sequence[int]) -> list[Guess]:
         rows = self._catalogue.rows(
             f"""SELECT guess, split = 'test', min(name), json_group_array(id) FROM clips
-            WHERE guess != '' AND machine_id IN {LIST} GROUP BY 1, 2 ORDER BY 2, guess != 'healthy'""",
+            WHERE guess != '' AND machine_id IN {LIST}
+            GROUP BY 1, 2 ORDER BY 2, guess != 'healthy'""",
             as_json(machine_ids),
         )
         return [Guess(label, bool(test), name, json.loads(ids)) for label, test, name, ids in rows]

@@ -1,18 +1,22 @@
 """Brings recordings into the workspace, with what their names or a table say of them."""
 
-import os
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, source_facts
-from asd_core.audio.quality import Quality
-from asd_core.audio.sources import Paths, Source, find_sources, is_recording_or_zip
+from asd_core.audio.facts import ClipFacts, Table
+from asd_core.audio.sources import Paths, Source, is_recording_or_zip
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.parallel import map_in_threads
 from asd_core.progress import Progress, silent
+from asd_core.workspace.arrivals import (
+    NOTHING_FOUND,
+    Arrival,
+    find_arrivals,
+    without_bundle_machine,
+)
 from asd_core.workspace.catalogue import as_text, now
 from asd_core.workspace.scoring import in_batches, queue_scoring
 from asd_core.workspace.store import write_file
@@ -42,23 +46,13 @@ class ImportReport:
         return "\n".join(lines + ([f"{more:,} more are unusable."] if more > 0 else []))
 
 
-@dataclass(frozen=True)
-class _Arrival:
-    source: Source
-    facts: ClipFacts
-    guess: str
-    content_hash: str = ""
-    quality: Quality = field(default_factory=Quality)
-    refusal: str = ""
-
-
 def import_recordings(
     workspace: Workspace,
     paths: Paths,
     machine_id: int | None = None,
     *,
     label: str = "",
-    table: str | os.PathLike[str] | bytes | None = None,
+    table: "Table | None" = None,
     progress: Progress = silent,
 ) -> ImportReport:
     """Adds files, folders or zips, here and now. It scores nothing.
@@ -67,10 +61,9 @@ def import_recordings(
     a clip's name is only a guess until it is confirmed, and where it contradicts `label`,
     neither is applied.
     """
-    sources = _without_local_folders(paths)
-    if not sources:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
-    arrivals = _described(sources, label, table)
+    arrivals = find_arrivals(paths, label, table)
+    if machine_id is None:
+        arrivals = without_bundle_machine(workspace, arrivals)
     report = ImportReport()
     done = 0
     for batch in in_batches(map_in_threads(lambda each: _read(workspace, each), arrivals)):
@@ -80,7 +73,7 @@ def import_recordings(
             for touched in report.machine_ids:
                 workspace.machines.place_clips(touched)
         done += len(batch)
-        progress(done / len(sources), f"Read {done:,} of {len(sources):,} recordings")
+        progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
     return report
 
 
@@ -105,7 +98,7 @@ def queue_import(
     # A folder brings its litter along; a file picked by hand gets a verdict or a cause.
     files = [(name, stage(data)) for name, data in uploads if _is_wanted(name)]
     if not files and not path:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+        raise AsdError(NOTHING_FOUND)
     arguments = {
         "machine_id": machine_id,
         "files": files,
@@ -177,49 +170,7 @@ def _is_wanted(name: str) -> bool:
     return is_recording_or_zip(name) or ("/" not in name and not name.startswith("."))
 
 
-def _without_local_folders(paths: Paths) -> list[Source]:
-    """Names start at what was given: the folders above it are private, and say nothing of it."""
-    found = []
-    for path in [paths] if isinstance(paths, str | os.PathLike | Source) else paths:
-        if isinstance(path, Source):
-            found += find_sources(path)
-            continue
-        given = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
-        for source in find_sources(given):
-            name = given.name + source.name.removeprefix(str(given)).replace(os.sep, "/")
-            found.append(replace(source, name=name))
-    return [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
-
-
-def _described(
-    sources: Sequence[Source], label: str, table: str | os.PathLike[str] | bytes | None
-) -> list[_Arrival]:
-    told = source_facts(sources, table)
-    # Test clips that come alone, with a label from the user, are meant for learning.
-    keeps_split = not label or any(facts.split == "train" for facts in told)
-    by_table = _labelled_by(table, sources)
-    arrivals = []
-    for source, facts, is_told in zip(sources, told, by_table, strict=True):
-        if is_told or facts.label in ("", label):
-            certain, guess = facts.label or label, ""
-        else:
-            certain, guess = "", facts.label
-        split = facts.split if keeps_split else ""
-        arrivals.append(_Arrival(source, replace(facts, label=certain, split=split), guess))
-    return arrivals
-
-
-def _labelled_by(
-    table: str | os.PathLike[str] | bytes | None, sources: Sequence[Source]
-) -> list[bool]:
-    if table is None:
-        return [False] * len(sources)
-    from asd_core.audio.tables import look_up
-
-    return ["label" in (row or {}) for row in look_up([s.name for s in sources], table)]
-
-
-def _read(workspace: Workspace, arrival: _Arrival) -> _Arrival:
+def _read(workspace: Workspace, arrival: Arrival) -> Arrival:
     try:
         arrival = replace(arrival, content_hash=workspace.audio.put(arrival.source))
         stored = Source(arrival.source.name, workspace.audio.path(arrival.content_hash))
@@ -229,7 +180,7 @@ def _read(workspace: Workspace, arrival: _Arrival) -> _Arrival:
 
 
 def _record(
-    workspace: Workspace, arrival: _Arrival, machine_id: int | None, report: ImportReport
+    workspace: Workspace, arrival: Arrival, machine_id: int | None, report: ImportReport
 ) -> None:
     facts, quality, catalogue = arrival.facts, arrival.quality, workspace.catalogue
     if arrival.refusal:

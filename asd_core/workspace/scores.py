@@ -31,7 +31,7 @@ _COLUMNS = {
     "reviewed": "c.reviewed",
     "note": "c.note",
     "usable": "c.usable",
-    "damaged": "c.problem != ''",
+    "flaw": "c.problem",
     "duration_s": "c.duration_s",
     "rate": "c.rate",
     "channels": "c.channels",
@@ -45,7 +45,7 @@ _COLUMNS = {
     "problem": "ifnull(s.problem, c.problem)",
     "trained_on": "ifnull(s.trained_on, 0)",
 }
-_TYPES = dict.fromkeys(("dated", "reviewed", "usable", "damaged", "trained_on"), "bool") | {
+_TYPES = dict.fromkeys(("dated", "reviewed", "usable", "trained_on"), "bool") | {
     "score": "float",
     "threshold": "float",
     "level_dbfs": "float",
@@ -69,7 +69,7 @@ class Scores:
         """A row a clip, worst first, by one model or else by the one in use for each baseline.
 
         The verdict is empty for a clip not yet scored. `time` is the recording's where `dated`,
-        and otherwise when it was added.
+        and otherwise when it was added. `flaw` is the part of `problem` that needs no model.
         """
         import pandas as pd
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from asd_core.model.model import Model
 
 T = TypeVar("T")
-_COMMIT_EVERY_S = 0.5
+COMMIT_EVERY_S = 0.5
 
 
 def score_machine(workspace: Workspace, machine_id: int, progress: Progress = silent) -> None:
@@ -88,7 +88,7 @@ def in_batches(items: Iterable[T]) -> Iterator[list[T]]:
     started = time.monotonic()
     for item in items:
         batch.append(item)
-        if time.monotonic() - started > _COMMIT_EVERY_S:
+        if time.monotonic() - started > COMMIT_EVERY_S:
             yield batch
             batch, started = [], time.monotonic()
     if batch:

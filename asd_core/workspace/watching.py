@@ -50,6 +50,7 @@ class Watcher:
         self.workspace, self.folder, self.machine_id = workspace, folder.resolve(), machine_id
         self.settle_s, self.patience_s, self.clock = settle_s, patience_s, clock
         self.waiting: dict[Path, _Sighting] = {}
+        self._touched: set[int] = set()
         self._models: dict[tuple[int, float], Any] = {}
 
     def lock(self) -> FileLock:
@@ -70,6 +71,9 @@ class Watcher:
                 report(line)
                 self._note(path, content)
             self._note(path, stamp)
+        while self._touched:
+            # The machine's other models catch up when the app is next open.
+            scoring.queue_scoring(self.workspace, self._touched.pop())
 
     def _unreported(self) -> Iterator[tuple[Path, str, float]]:
         for parent, _, names in os.walk(self.folder):
@@ -117,6 +121,7 @@ class Watcher:
         imported = import_recordings(self.workspace, source, self.machine_id)
         if not imported.clip_ids:
             raise UnusableAudioError(imported.problems[0])
+        self._touched |= imported.machine_ids
         if clips.get(imported.clip_ids[0]).recorded is None:
             clips.annotate(imported.clip_ids, recorded=datetime.fromtimestamp(changed))
         return clips.get(imported.clip_ids[0])

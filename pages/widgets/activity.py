@@ -1,6 +1,7 @@
 """Background jobs, as every page shows them."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from asd_core.workspace.jobs import Job
 from asd_core.workspace.workspace import Workspace
@@ -16,55 +17,61 @@ _ENDINGS = {
 }
 
 
-def jobs_panel(workspace: Workspace) -> None:
-    """Also reruns the page when a job starts or ends, or `asd watch` has added something."""
+def running_jobs(workspace: Workspace) -> list[Job]:
+    """Gives every job. Reruns the page when one ends, or `asd watch` has added something."""
     workspace.jobs.tend()
     changes = workspace.catalogue.outside_changes()
     jobs = workspace.jobs.all()
-    ended = [job for job in jobs if not job.active]
-    for job in [job for job in ended if job.state != "done"][-_MOST_SHOWN:]:
-        _ended(workspace, job)
-    for job in [job for job in ended if job.state == "done"]:
-        if "\n" in job.message:
-            _ended(workspace, job)
-        else:
+    active = {job.id for job in jobs if job.active}
+    poll_s = _BUSY_POLL_S if active else _IDLE_POLL_S
+    st.fragment(_running, run_every=poll_s)(workspace, active, changes, [True])
+    return jobs
+
+
+def ended_jobs(workspace: Workspace, jobs: list[Job]) -> None:
+    """Good news passes by; anything else stays until it is dismissed."""
+    staying = []
+    for job in jobs:
+        if job.state == "done" and "\n" not in job.message:
             workspace.jobs.dismiss(job.id)
             st.toast(escape(job.message), icon=":material/check_circle:")
-    active = {job.id for job in jobs if job.active}
-    st.fragment(_running, run_every=_BUSY_POLL_S if active else _IDLE_POLL_S)(
-        workspace, active, changes
-    )
+        elif not job.active:
+            staying.append(job)
+    cancelled = [job for job in staying if job.state == "cancelled"]
+    for job in [job for job in staying if job not in cancelled[1:]][-_MOST_SHOWN:]:
+        _ended(workspace, job)
 
 
-def _running(workspace: Workspace, known: set[int], changes: int) -> None:
+def _running(workspace: Workspace, known: set[int], changes: int, first_run: list[bool]) -> None:
     workspace.jobs.tend()
     jobs = [job for job in workspace.jobs.all() if job.active]
     changed_elsewhere = not jobs and workspace.catalogue.outside_changes() != changes
-    if changed_elsewhere or {job.id for job in jobs} != known:
+    # A rerun from within the page's own run would swallow the click that started it.
+    if first_run:
+        first_run.clear()
+    elif changed_elsewhere or {job.id for job in jobs} != known:
         st.rerun()
     shown = [job for job in jobs if job.state == "running"] or jobs[:1]
     waiting = [job for job in jobs if job not in shown]
-    if not jobs:
-        return
-    with st.container(border=True, gap="xsmall", key="running_jobs"):
+
+    def cancel(unwanted: list[Job]) -> None:
+        for job in reversed(unwanted):
+            workspace.jobs.cancel(job.id)
+
+    def row(unwanted: list[Job], label: str, key: str) -> DeltaGenerator:
+        line = st.container(horizontal=True, vertical_alignment="center", wrap=False)
+        left = line.container()
+        line.button(label, key=key, on_click=cancel, args=(unwanted,), type="tertiary")
+        return left
+
+    with st.container(gap=None, key="running_jobs"):
         for job in shown:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                doing = "Cancelling" if job.cancelling else job.message or "Starting"
-                st.progress(job.share, f"**{escape(job.title)}** · {escape(doing)}")
-                st.button(
-                    "Cancel",
-                    key=f"cancel_{job.id}",
-                    on_click=workspace.jobs.cancel,
-                    args=(job.id,),
-                    disabled=bool(job.cancelling),
-                )
+            doing = "Cancelling" if job.cancelling else job.message or "Starting"
+            text = f"**{escape(job.title)}** · {escape(doing)}"
+            row([job], "Cancel", f"cancel_{job.id}").progress(job.share, text)
         if waiting:
-            with st.container(horizontal=True, vertical_alignment="center"):
-                next_up = f"Next: {escape(waiting[0].title)}"
-                st.caption(f"{count(len(waiting), 'more job')} waiting. {next_up}")
-                if st.button("Cancel those waiting", type="tertiary"):
-                    for job in waiting:
-                        workspace.jobs.cancel(job.id)
+            text = f"{count(len(waiting), 'more job')} waiting. Next: {escape(waiting[0].title)}"
+            row(jobs, "Cancel all", "cancel_all").caption(text, wrap=False)
 
 
 def _ended(workspace: Workspace, job: Job) -> None:
@@ -75,10 +82,12 @@ def _ended(workspace: Workspace, job: Job) -> None:
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if job.state == "done":
-            st.markdown(f":green[:material/check_circle:] {escape(job.message)}")
+            st.markdown(f":green[:material/check_circle:] {escape(job.message)}", width="stretch")
         else:
             headline = f"**{escape(job.title)} {_ENDINGS[job.state]}.**"
-            st.markdown(f":orange[:material/warning:] {headline} {escape(job.message)}")
+            st.markdown(
+                f":orange[:material/warning:] {headline} {escape(job.message)}", width="stretch"
+            )
             st.button(
                 "Run again",
                 key=f"again_{job.id}",

@@ -24,17 +24,23 @@ def add_form(workspace: Workspace, machine_id: int | None, *, usual_label: str =
     """Without a machine, each recording goes to the one that it names."""
     # A new key is the only way to empty an uploader.
     key = f"add_{machine_id}_{st.session_state.get('additions', 0)}"
-    label = ""
-    if machine_id:
-        label = st.segmented_control(
-            "These recordings are",
-            list(_KINDS),
-            default=usual_label,
-            required=True,
-            format_func=lambda kind: _KINDS[kind][0],
-            key=f"{key}_label_{usual_label}",
-        )
-        st.caption(_KINDS[label][1])
+    if machine_id is None:
+        _source_form(workspace, None, "", key)
+        return
+    kind, source = st.columns([2, 3], gap="medium")
+    label = kind.radio(
+        "These recordings are",
+        list(_KINDS),
+        list(_KINDS).index(usual_label),
+        format_func=lambda each: _KINDS[each][0],
+        key=f"{key}_label_{usual_label}",
+    )
+    kind.caption(_KINDS[label][1])
+    with source:
+        _source_form(workspace, machine_id, label, key)
+
+
+def _source_form(workspace: Workspace, machine_id: int | None, label: str, key: str) -> None:
     way = st.radio("From", _WAYS, horizontal=True, label_visibility="collapsed", key="add_way")
     uploads, path = [], ""
     if way == _WAYS[2]:

@@ -34,7 +34,7 @@ def listen(
     audio = read_audio(resources.source(clip), start_s=start_s, duration_s=_PLAYED_S)
     mono = Audio(audio.samples[(*live_channels(audio.samples), 0)[0]], audio.rate)
     player(
-        {"This clip": mono}, key="clip_player", layout="single", start_s=start_s, regions=regions
+        {"This clip": mono}, key="clip_player", layout="compact", start_s=start_s, regions=regions
     )
 
 

@@ -30,9 +30,10 @@ _COLUMNS: dict[str, Any] = {
     "level_dbfs": st.column_config.NumberColumn("Level", format="%.0f dBFS"),
     "note": st.column_config.TextColumn("Note"),
     "problem": st.column_config.TextColumn("Problem"),
+    "flaw": st.column_config.TextColumn("Problem"),
 }
 RECORDING = ("name", "label", "verdict", "time", "domain", "duration_s", "rate", "channels",
-             "level_dbfs", "problem")  # fmt: skip
+             "level_dbfs", "flaw")  # fmt: skip
 VERDICT = ("name", "verdict", "score", "model_number", "label", "time", "note", "problem")
 
 

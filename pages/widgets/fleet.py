@@ -51,7 +51,7 @@ def _row(workspace: Workspace, status: Status) -> None:
         st.caption(f"{count(status.clips, 'clip')}. {described}")
     state.markdown(" ".join(_badges(status)))
     if status.recent:
-        with recent.container(gap=None):
+        with recent.container(gap=None, key=f"strip_{machine.id}"):
             st.markdown(_strip(status.recent))
             st.caption(f"Last {count(len(status.recent), 'verdict')}, oldest first")
     with actions.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):

@@ -77,7 +77,8 @@ def retrain_notice(workspace: Workspace, machine: Machine) -> None:
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":orange[:material/history:] **Model {record.number} is out of date:** clips or "
-            "labels have changed since it was trained. It is kept, so you can go back to it."
+            "labels have changed since it was trained. It is kept, so you can go back to it.",
+            width="stretch",
         )
         st.button("Retrain", type="primary", on_click=shell.guarded(retrain))
 
@@ -104,7 +105,8 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
             reason = found.left_out or "It was trained on, but does not sound like the rest."
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
-                    f":orange-badge[{state}] {escape(clip.name)}  \n:small[{escape(reason)}]"
+                    f":orange-badge[{state}] {escape(clip.name)}  \n:small[{escape(reason)}]",
+                    width="stretch",
                 )
                 if st.button("Listen", key=f"hear_{clip.id}", type="tertiary"):
                     place.open_page("listen", clip)

@@ -30,7 +30,8 @@ def model_history(workspace: Workspace, machine: Machine) -> None:
             st.markdown(
                 f"**{escape(record.title)}** {' '.join(badges)}  \n:small[{record.created:%d %b %Y}"
                 f" · {count(record.healthy_count, 'healthy recording')} · "
-                f"{record.false_alarm_rate * 100:g}% false alarms]"
+                f"{record.false_alarm_rate * 100:g}% false alarms]",
+                width="stretch",
             )
             if record.id not in in_use:
                 use_button(workspace, record, "history")

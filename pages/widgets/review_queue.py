@@ -167,7 +167,9 @@ def _explained(
     _clip: Clip,
     _record: ModelRecord,
 ) -> tuple[str, list[PlayerRegion]]:
-    why = resources.model(_record).explain(resources.source(_clip), exclude=_clip.excluded)
+    from asd_core.workspace.explaining import explain_clip
+
+    why = explain_clip(resources.workspace(), _clip, _record, resources.model(_record))
     regions = [
         PlayerRegion(region.start_s, region.end_s, region.low_hz, region.high_hz, "What changed")
         for region in why.regions[:1]

@@ -59,17 +59,20 @@ def page(title: str, *, of_machine: bool = True) -> Workspace:
     st.set_page_config(page_title=f"{title} · ASD Workbench")
     workspace = resources.workspace()
     chosen = _machine_picker(workspace.machines.all())
-    with st.container(gap="xxsmall"):
+    heading, progress = st.columns([5, 4])
+    with heading.container(gap="xxsmall"):
         with st.container(horizontal=True, vertical_alignment="center"):
             st.title(title, anchor=False, width="content")
             if chosen and of_machine:
                 badge = SYNTHETIC_BADGE if chosen.synthetic else ""
                 st.markdown(f"**{escape(chosen.name)}** {badge}", width="content")
         st.caption(_QUESTIONS[title])
+    with progress:
+        jobs = activity.running_jobs(workspace)
     with st.container():
         for kind, message in st.session_state.pop("notices", []):
             getattr(st, kind)(escape(message))
-        activity.jobs_panel(workspace)
+        activity.ended_jobs(workspace, jobs)
     return workspace
 
 
@@ -139,6 +142,11 @@ def _navigation() -> Any:
         return st.Page(script, title=title, icon=f":material/{icon}:")
 
     sections = {name: [entry(*each[:2]) for each in pages] for name, pages in PAGES.items()}
+    # A default page loses its own URL, so the root is a page that only forwards.
+    home = st.Page(
+        lambda: place.open_page("machines"), title="Home", default=True, visibility="hidden"
+    )
+    sections["Monitor"].append(home)
     return st.navigation(sections, expanded=True)
 
 

@@ -1,0 +1,84 @@
+"""What is known of recordings before they are read: their names, labels and machines."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from asd_core.audio.facts import ClipFacts, Table, clip_facts, source_facts
+from asd_core.audio.quality import Quality
+from asd_core.audio.sources import Paths, Source, find_sources
+from asd_core.errors import AsdError
+from asd_core.workspace.workspace import Workspace
+
+NOTHING_FOUND = "No recordings were found. Give sound files, or folders or zips of them."
+
+
+@dataclass(frozen=True)
+class Arrival:
+    source: Source
+    facts: ClipFacts
+    guess: str
+    content_hash: str = ""
+    quality: Quality = field(default_factory=Quality)
+    refusal: str = ""
+
+
+def _without_local_folders(paths: Paths) -> list[Source]:
+    """Names start at what was given: the folders above it are private, and say nothing of it."""
+    found = []
+    for path in [paths] if isinstance(paths, str | os.PathLike | Source) else paths:
+        if isinstance(path, Source):
+            found += find_sources(path)
+            continue
+        given = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
+        for source in find_sources(given):
+            name = given.name + source.name.removeprefix(str(given)).replace(os.sep, "/")
+            found.append(replace(source, name=name))
+    return [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
+
+
+def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arrival]:
+    sources = _without_local_folders(paths)
+    if not sources:
+        raise AsdError(NOTHING_FOUND)
+    told = source_facts(sources, table)
+    # Test clips that come alone, with a label from the user, are meant for learning.
+    keeps_split = not label or any(facts.split == "train" for facts in told)
+    by_table = _labelled_by(table, sources)
+    arrivals = []
+    for source, facts, is_told in zip(sources, told, by_table, strict=True):
+        if is_told or facts.label in ("", label):
+            certain, guess = facts.label or label, ""
+        else:
+            certain, guess = "", facts.label
+        split = facts.split if keeps_split else ""
+        arrivals.append(Arrival(source, replace(facts, label=certain, split=split), guess))
+    return arrivals
+
+
+def without_bundle_machine(workspace: Workspace, arrivals: list[Arrival]) -> list[Arrival]:
+    """The one folder that holds everything, such as "Monday", does not make a new machine."""
+    bundles, _, inner = zip(*(each.source.name.partition("/") for each in arrivals), strict=True)
+    if len(set(bundles)) > 1:
+        return arrivals
+
+    def is_doubtful(arrival: Arrival, name: str) -> bool:
+        facts = arrival.facts
+        has_more = facts.in_table or facts.unit or facts.label or arrival.guess
+        if has_more or not name or clip_facts([name])[0].machine:
+            return False
+        return workspace.machines.named(facts.machine) is None
+
+    return [
+        replace(each, facts=replace(each.facts, machine="")) if is_doubtful(each, name) else each
+        for each, name in zip(arrivals, inner, strict=True)
+    ]
+
+
+def _labelled_by(table: "Table | None", sources: Sequence[Source]) -> list[bool]:
+    if table is None:
+        return [False] * len(sources)
+    from asd_core.audio.tables import look_up
+
+    return ["label" in (row or {}) for row in look_up([s.name for s in sources], table)]

@@ -1,0 +1,64 @@
+from datetime import datetime
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from asd_core.audio.sources import Source
+from asd_core.model.records import Assessment, WindowScore
+from asd_core.workspace import demo, review
+from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.models import DRIFT_SHARE
+from asd_core.workspace.scoring import score_machine
+from asd_core.workspace.trend import Event, find_drifts, find_events, machine_drifts
+
+
+def drifts(pattern):
+    return find_drifts(mark == "^" for mark in pattern)
+
+
+def test_a_drift_is_a_sustained_rise():
+    assert drifts("..^...^^...^^^^^......") == []
+    assert drifts("..^..^^^^^^") == [(5, 10, True)]
+    assert drifts("^^^.^^^^..^") == [(0, 10, True)]
+    assert drifts(".^^^^^^^......^") == [(1, 7, False)]
+
+
+@given(st.lists(st.integers(1, 9), max_size=60))
+def test_single_alarms_are_never_a_drift(gaps):
+    assert drifts("".join("^" + "." * gap for gap in gaps)) == []
+
+
+def test_a_healthy_machine_seldom_drifts():
+    raised = np.random.default_rng(0).random(200_000) < DRIFT_SHARE
+    assert 5 < len(find_drifts(raised.tolist())) < 200_000 / 5000
+
+
+def test_a_worsening_machine_comes_first_in_the_fleet(trained, wav):
+    trained.machines.add("A new one")
+    assert [status.need for status in review.fleet(trained)] == ["anomalous", "recordings"]
+    worn = [wav(70 + n, fault="bearing", severity=1) for n in range(6)]
+    undated = import_recordings(trained, [Source("x.wav", sound) for sound in worn], 1)
+    score_machine(trained, 1)
+    assert machine_drifts(trained, 1) == []
+    for day, clip_id in enumerate(undated.clip_ids, 2):
+        trained.clips.annotate([clip_id], recorded=datetime(2025, 3, day))
+    first = review.fleet(trained)[0]
+    assert (first.need, first.drift.end) == ("drifting", datetime(2025, 3, 7))
+
+
+def test_neighbouring_windows_make_one_event():
+    scores = [0, 2, 3, 0, 0, 5]
+    windows = tuple(WindowScore(10 * n, 10 * n + 10, score) for n, score in enumerate(scores))
+    events = find_events(Assessment("anomalous", 5, 1, windows=windows))
+    assert events == [Event(50, 60, 55, 5), Event(10, 30, 25, 3)]
+
+
+def test_the_demos_fan_drifts_and_no_users_machine_is_touched(workspace):
+    own = workspace.machines.add("Synthetic fan")
+    fan = demo.start_demo(workspace)
+    demo.demo_task(workspace, lambda *_: None, machine_id=fan.id, number=0)
+    status = review.status(workspace, workspace.machines.get(fan.id))
+    assert (fan.synthetic, status.need, status.out_of_date) == (True, "drifting", False)
+    assert "gross" in review.queue(workspace.scores.table(fan.id))["name"].iloc[0]
+    assert workspace.clips.count(own.id) == 0
