@@ -131,7 +131,7 @@ def _rows(method: Method, name: str, machines: list[Machine], asked: Any) -> lis
     started = time.process_time()
     trials = run_halves(method, machines)
     steady = random_false_alarms(method, machines, asked.splits) if asked.splits else ""
-    rows = [[method.detector, name, *summarise(trials).values(), steady]]
+    rows: list[list[object]] = [[method.detector, name, *summarise(trials).values(), steady]]
     for machine in machines if asked.by_machine and len(machines) > 1 else ():
         figures = summarise([trial for trial in trials if trial.machine is machine])
         rows.append([method.detector, f"{name}: {machine.name}", *figures.values(), ""])

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from asd_core.evaluation.official import OVERALL
 from asd_core.evaluation.runs import System
 
+Values = Mapping[str, Sequence[float | None]]
+
 
 @dataclass(frozen=True)
 class Published:
@@ -14,7 +16,7 @@ class Published:
     system: str
     machines: tuple[str, ...]
     """All that the source evaluated."""
-    values: Mapping[str, Sequence[float | None]]
+    values: Values
     """By metric: a value for each machine, then the overall one. None where the source has none."""
 
     def row(self, machine: str) -> dict[str, float]:
@@ -74,7 +76,7 @@ _TIMBRE_AUC_TABLE = {
     "TabPFN-PA":        (86.24, 80.33, 78.65, 83.65, 82.22),
     "TabPFN-PA w/ TFS": (86.24, 82.67, 86.00, 86.45, 85.34),
 }
-_BASELINES = {
+_BASELINES: dict[tuple[str, str, tuple[str, ...]], Values] = {
     ("DCASE 2020", "y-kawagu/dcase2020_task2_baseline", _OF_2020): {
         "AUC":  (80.09, 72.68, 65.16, 72.59, 84.99, 66.46, None),
         "pAUC": (67.22, 60.66, 52.59, 60.00, 66.93, 50.60, None),

@@ -13,6 +13,7 @@ from asd_core.evaluation.datasets import Dataset, Unit
 from asd_core.model.fitting import Plan
 from asd_core.model.journal import Journal, code_digest, key_of
 from asd_core.model.parcels import Parcel
+from asd_core.model.records import Assessment
 from asd_core.model.scoring import assess_all
 from asd_core.model.training import make_plan, train
 from asd_core.model.workers import Pool, cluster_pool, inline_pool, process_pool
@@ -171,7 +172,7 @@ def _run(shared: None, job: _Job) -> Outcome:
     del options["name"]
     # A supervised system learns the faults in one half of the test clips, and scores the other.
     folds = 2 if job.faulty else 1
-    assessments = {}
+    assessments: dict[int, Assessment] = {}
     try:
         for fold in range(folds):
             faults = [test[i] for i, faulty in enumerate(job.faulty) if faulty and i % 2 != fold]
