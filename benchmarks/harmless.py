@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,8 @@ def with_a_bad_clip(machine: Machine, trials: int) -> str:
         good = [clip.training for clip in machine.random_split(seed).train][:_GOOD_CLIPS]
         bad = machine.faulty[np.random.default_rng(seed).integers(len(machine.faulty))]
         faults = [clip.source for clip in machine.faulty if clip.group != bad.group]
-        added = {"none": [], "stopped": [stopped(good[0], seed)], "faulty": [bad.source]}
+        unmarked = replace(bad.source, name="one more.flac")
+        added = {"none": [], "stopped": [stopped(good[0], seed)], "faulty": [unmarked]}
         for name, extra in added.items():
             table = asd_core.train(good + extra).score(faults)
             recalls[name].append(float((table.verdict == "anomalous").mean()))

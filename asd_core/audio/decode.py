@@ -4,6 +4,7 @@ libsndfile reads the plain lossless formats, several times faster than FFmpeg do
 through PyAV, reads the rest, and files whose header does not know their length.
 """
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,8 +22,8 @@ from asd_core.errors import UnusableAudioError
 
 BLOCK_VALUES = 2**20
 _LOSSLESS_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC")
-# Playlist formats stay out: they can name other files and URLs.
-_MEDIA_FORMATS = "wav,w64,aiff,caf,au,flac,wv,mp3,aac,ogg,mov,matroska,amr,asf,avi"
+_WRONG_SIZE = re.compile(r"(?:data|SSND|Riff size) : (\d+) \(should be (\d+)\)")
+"""In libsndfile's log, the only place where it tells that a file is cut short."""
 _UNKNOWN_LENGTH = "The file's header does not give its length; all the sound in it was read."
 _CUT_SHORT = "The file is cut short or damaged; the sound that it still holds was read."
 
@@ -100,7 +101,7 @@ def read_audio(source: Source, *, start_s: float = 0, duration_s: float | None =
 
 
 def _declared_wav_bytes(head: bytes) -> int | None:
-    """The size that a WAV's header gives its sound. Neither library tells when that is wrong."""
+    """The size that a WAV's header gives its sound. Neither library tells when there is none."""
     position = 12
     while head.startswith(b"RIFF") and position + 8 <= len(head):
         name, size = struct.unpack_from("<4sI", head, position)
@@ -122,10 +123,7 @@ def _lossless(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) 
     notes = []
     if _declared_wav_bytes(head) == 0xFFFFFFFF:
         notes.append(_UNKNOWN_LENGTH)
-    elif any(
-        line.strip().startswith(("data :", "SSND :")) and "should be" in line
-        for line in file.extra_info.splitlines()
-    ):
+    elif any(int(said) > int(held) for said, held in _WRONG_SIZE.findall(file.extra_info)):
         notes.append(_CUT_SHORT)
 
     def blocks() -> Iterator[Array]:
@@ -156,7 +154,7 @@ def _ffmpeg(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) ->
     from asd_core.audio.ffmpeg import open_track
 
     stream.seek(0)
-    track = stack.enter_context(open_track(stream, _MEDIA_FORMATS))
+    track = stack.enter_context(open_track(stream))
     unknown = head.startswith(b"fLaC") and track.duration_s is None
     notes = [_UNKNOWN_LENGTH] if unknown or _declared_wav_bytes(head) == 0 else []
 

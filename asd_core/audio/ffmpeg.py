@@ -11,6 +11,8 @@ from asd_core.arrays import Array
 from asd_core.errors import UnusableAudioError
 
 _FRAMES_A_BLOCK = 64
+# Playlist formats stay out: they can name other files and URLs.
+_MEDIA_FORMATS = "wav,w64,aiff,caf,au,flac,wv,mp3,aac,ogg,mov,matroska,amr,asf,avi"
 
 
 class Track:
@@ -26,6 +28,7 @@ class Track:
         self.duration_s = None
         if stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
+        self.tags = {name.lower(): value for name, value in container.metadata.items()}
         self.damaged = False
         self._converter = av.AudioResampler(format="flt")
 
@@ -53,14 +56,14 @@ class Track:
 
 
 @contextmanager
-def open_track(stream: IO[bytes], formats: str) -> Iterator[Track]:
+def open_track(stream: IO[bytes]) -> Iterator[Track]:
     try:
         # Without a name to go by, FFmpeg tells the format from the content alone.
         container = av.open(
             _Nameless(stream),
             "r",
             metadata_errors="ignore",
-            container_options={"format_whitelist": formats},
+            container_options={"format_whitelist": _MEDIA_FORMATS},
         )
     except av.FFmpegError as error:
         raise UnusableAudioError(

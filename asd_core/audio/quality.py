@@ -84,8 +84,12 @@ def count_clipped(samples: Array) -> int:
     for peak in (samples.max(), samples.min()):
         at_peak = samples == peak
         stuck = int(np.count_nonzero(at_peak))
-        # A steady tone returns to its peak in every cycle, but does not stay there.
-        if stuck > 8 and np.count_nonzero(at_peak[1:] & at_peak[:-1]) > stuck / 10:
+        if stuck <= 8:
+            continue
+        # A computed tone returns to its peak too, but neither stays there nor piles up there.
+        stays = np.count_nonzero(at_peak[1:] & at_peak[:-1]) > stuck / 10
+        just_under = np.count_nonzero(np.abs(samples - peak) < 0.05 * abs(peak)) - stuck
+        if stays or 0 < just_under < 1.5 * stuck:
             count += stuck
     return count
 

@@ -3,7 +3,6 @@
 import re
 from datetime import datetime
 
-from asd_core.audio.decode import _MEDIA_FORMATS
 from asd_core.audio.ffmpeg import open_track
 from asd_core.audio.sources import Source
 from asd_core.audio.times import find_time, local_time
@@ -16,8 +15,8 @@ _EARLIEST = datetime(2000, 2, 1)
 def stamped_time(source: Source) -> datetime | None:
     """From a BWF's origination date and time, or a container's creation time."""
     try:
-        with source.open() as stream, open_track(stream, _MEDIA_FORMATS) as track:
-            tags = {name.lower(): value for name, value in track._container.metadata.items()}
+        with source.open() as stream, open_track(stream) as track:
+            tags = track.tags
     except UnusableAudioError:
         return None
     created = tags.get("com.apple.quicktime.creationdate") or tags.get("creation_time", "")

@@ -14,7 +14,7 @@ _DIED_AWAY_DB = 3
 _GAP_S = 0.05
 
 _FAR_QUIETER_DB = 10
-_STROKES_DB = 6
+_STROKES_DB, _MERE_NOISE_DB = 14, 10.5
 _MACHINE_TONE_DB = 8
 
 
@@ -64,8 +64,8 @@ def is_far_quieter(views: Arrays, profile: HealthyProfile) -> bool:
 def missing_signature(views: Arrays, profile: HealthyProfile, top_hz: float) -> str:
     """What every healthy window has and this one wholly lacks: "strokes", "tones" or ""."""
     least_crest, least_tones = profile.least_crest_db, profile.least_tones_db
-    striking = (least_crest > _STROKES_DB + 6) & (profile.frequencies["impacts"] <= top_hz)
-    if striking.sum() >= 3 and np.median(profile.crest_db(views)[striking]) < _STROKES_DB:
+    striking = (least_crest > _STROKES_DB) & (profile.frequencies["impacts"] <= top_hz)
+    if striking.sum() >= 3 and np.median(profile.crest_db(views)[striking]) < _MERE_NOISE_DB:
         return "strokes"
     hz = profile.frequencies["tones"]
     places = np.flatnonzero((least_tones > _MACHINE_TONE_DB) & (hz <= top_hz))

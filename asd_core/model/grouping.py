@@ -1,31 +1,40 @@
 """Decides which healthy windows belong together, so that they never calibrate each other."""
 
-import os
+from collections.abc import Collection
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
+from asd_core.arrays import spread_evenly
+from asd_core.audio.facts import Table, clip_facts
 from asd_core.errors import AsdError
 from asd_core.model.corpus import Corpus
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 _LEAST_WINDOWS_OF_ONE_RECORDING = 6
 _MOST_BLOCKS = 10
+_MOST_STAMPS_READ = 12
+_NOT_HEALTHY = {"faulty": "faulty", "noise": "background noise alone"}
 
 
-def apply_metadata(
-    corpus: Corpus, metadata: "pd.DataFrame | str | os.PathLike[str] | None"
-) -> None:
-    """Groups and operating conditions: from the table if it has them, else from the names."""
-    from asd_core.audio.facts import source_facts
-
-    sources = [clip.source for clip in corpus.clips]
-    for index, facts in enumerate(source_facts(sources, metadata)):
-        clip = corpus.clips[index]
+def apply_metadata(corpus: Corpus, metadata: "Table | None", keep: Collection[str]) -> None:
+    """Groups, operating conditions and times: from the table if it has them, else the names."""
+    all_facts = clip_facts([clip.source.name for clip in corpus.clips], metadata)
+    is_mixed = any(facts.label not in _NOT_HEALTHY for facts in all_facts)
+    for index, (clip, facts) in enumerate(zip(corpus.clips, all_facts, strict=True)):
         clip.group = f"named {facts.group}" if facts.group else f"clip {index}"
         clip.time = facts.time
         clip.record = replace(clip.record, domain=facts.domain)
+        is_kept = clip.record.left_out or clip.record.content_hash in keep
+        if is_mixed and facts.label in _NOT_HEALTHY and not is_kept:
+            clip.leave_out(
+                f"Its name, folder or row says that it is {_NOT_HEALTHY[facts.label]}, so it was "
+                "set aside. Put it back if it is healthy.",
+                set_aside=True,
+            )
+    corpus.drop_left_out()
+    undated = [clip for clip in corpus.clips if clip.time is None]
+    for index in spread_evenly(len(undated), _MOST_STAMPS_READ):
+        from asd_core.audio.stamps import stamped_time
+
+        undated[index].time = stamped_time(undated[index].source)
 
 
 def assign_groups(corpus: Corpus, least: int) -> bool:

@@ -1,12 +1,11 @@
 """`train`: from healthy recordings to a calibrated model."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from asd_core.audio.facts import Table
 from asd_core.audio.sources import Paths, Source, find_sources
 from asd_core.audio.windows import Stretch
 from asd_core.detectors.bands import representative_windows
@@ -26,9 +25,6 @@ from asd_core.part import Part
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 RECORDING_KINDS = {
     "clean": "machine-only recordings (clean)",
     "noise": "noise-only recordings (noise)",
@@ -47,7 +43,7 @@ def train(
     others: Mapping[str, Paths] | None = None,
     faults: Paths = (),
     interference: Paths = (),
-    metadata: "pd.DataFrame | str | os.PathLike[str] | None" = None,
+    metadata: "Table | None" = None,
     preset: str = "quick",
     settings: Mapping[str, object] | None = None,
     filter_settings: Mapping[str, object] | None = None,
@@ -78,9 +74,10 @@ def train(
     corpus = read_corpus(
         sources, {str(k): v for k, v in (exclude or {}).items()}, span(progress, 0, 0.15)
     )
-    apply_metadata(corpus, metadata)
+    kept = {source.content_hash() for source in find_sources(keep)}
     least_clips = plan.detector.needs.least_clips
-    screen(corpus, {source.content_hash() for source in find_sources(keep)}, least_clips)
+    apply_metadata(corpus, metadata, kept)
+    screen(corpus, kept, least_clips)
     provisional = assign_groups(corpus, least_clips)
     reason = ""
     if filter == "auto" and plan.detector.default_filter == "auto":

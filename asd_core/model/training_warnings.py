@@ -7,6 +7,7 @@ from asd_core.features.views import find_cliff, view_frequencies
 from asd_core.model.corpus import Corpus, HealthyClip
 
 _ONE_SITTING = timedelta(hours=2)
+_LEAST_DATED = 10
 
 
 def training_warnings(corpus: Corpus) -> list[str]:
@@ -17,7 +18,8 @@ def training_warnings(corpus: Corpus) -> list[str]:
 
 def _one_sitting(clips: list[HealthyClip]) -> str:
     times = [clip.time for clip in clips if clip.time]
-    close_in_time = len(times) == len(clips) and max(times) - min(times) < _ONE_SITTING
+    enough_are_dated = len(times) >= min(len(clips), _LEAST_DATED)
+    close_in_time = enough_are_dated and max(times) - min(times) < _ONE_SITTING
     if close_in_time or len({clip.group for clip in clips}) == 1:
         return (
             "The healthy recordings all come from one sitting, so another day's load or "

@@ -1,0 +1,57 @@
+import pytest
+
+import asd_core
+from asd_core.cli.main import COMMANDS, main
+from asd_core.detectors.registry import detector_names
+from asd_core.synthetic.machines import machine_sound
+
+
+def status(*arguments):
+    with pytest.raises(SystemExit) as stop:
+        main([str(argument) for argument in arguments])
+    return stop.value.code
+
+
+@pytest.fixture
+def folder(write):
+    paths = [write(f"ok/{n}.wav", machine_sound("fan", seed=n, duration_s=1)) for n in range(4)]
+    return paths[0].parent
+
+
+def test_it_passes_its_options_on_and_says_what_it_made(folder, tmp_path, capsys):
+    out = tmp_path / "fan.asd"
+    options = ["--detector", "timbre-gmm", "--settings", "k=3", "--false-alarm-rate", "0.1"]
+    assert status("train", folder, "--out", out, *options, "--seed", 7, "--with-audio") == 0
+    model = asd_core.load_model(out)
+    assert (model.branches[0].detector.settings.k, model.false_alarm_rate) == (3, 0.1)
+    assert (model.recipe.seed, len(model.carried_audio)) == (7, 4)
+    assert "only 4 healthy recordings" in capsys.readouterr().out
+
+
+def test_an_unusable_file_is_named_and_the_model_is_still_made(folder, tmp_path, capsys):
+    (folder / "notes.wav").write_text("not sound")
+    assert status("train", folder, "--out", tmp_path / "fan.asd") == 1
+    assert "Left out notes.wav: This is not a sound file" in capsys.readouterr().err
+    assert len(asd_core.load_model(tmp_path / "fan.asd").profile.clip) == 4
+
+
+def test_it_never_writes_over_a_recording(folder, capsys):
+    before = (folder / "0.wav").read_bytes()
+    assert status("train", "--out", *sorted(folder.iterdir())) == 2
+    assert "such as pump.asd" in capsys.readouterr().err
+    assert (folder / "0.wav").read_bytes() == before
+
+
+def test_detectors_lists_each_with_its_needs_and_settings(capsys):
+    assert status("detectors") == 0
+    listing = capsys.readouterr().out
+    assert all(f"  {name} " in listing for name in detector_names())
+    assert "Needs --faults" in listing
+    assert status("detectors", "autoencoder") == 0
+    assert "paper: 100" in " ".join(capsys.readouterr().out.split())
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command, capsys):
+    assert status(command, "--help") == 0
+    assert f"Usage: asd {command}" in capsys.readouterr().out

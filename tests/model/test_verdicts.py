@@ -1,0 +1,183 @@
+"""The default detector on real recordings, as they are and as people change them."""
+
+import numpy as np
+import pytest
+
+import asd_core
+from asd_core.audio.decode import read_audio
+from asd_core.audio.sound import Audio
+from asd_core.audio.sources import Source, one_source
+from benchmarks.changes import CHANGES, changed, encode
+from benchmarks.harmless import stopped
+from benchmarks.sets import in_memory
+
+
+def typical(model, sources):
+    """The samples of the healthy clip with the median score."""
+    scores = model.score(sources).score
+    return read_audio(one_source(sources[scores.argsort()[len(scores) // 2]])).samples[0]
+
+
+@pytest.fixture(scope="module")
+def healthy_gear(gear, gear_model):
+    return typical(gear_model, gear[1])
+
+
+@pytest.fixture(scope="module")
+def healthy_valve(valve, valve_model):
+    return typical(valve_model, valve[0][::10])
+
+
+def judged(model, samples, rate=None, **options):
+    return model.assess(in_memory("a.wav", samples, rate or model.intake.rate), **options)
+
+
+def test_the_valves_faults_are_found_with_few_false_alarms(valve, valve_model):
+    healthy, faulty = valve
+    halves = [(valve_model, healthy[::2]), (asd_core.train(healthy[::2]), healthy[1::2])]
+    false_alarms = [model.score(unseen).verdict == "anomalous" for model, unseen in halves]
+    found = [model.score(faulty[::2]).verdict == "anomalous" for model, _ in halves]
+    assert np.mean(false_alarms) <= 0.08
+    assert np.mean(found) >= 0.8
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ("gain -10 dB", "10 dB quieter, otherwise as usual: was the gain"),
+        ("gain +3 dB", "3 dB louder"),
+        ("speed +3%", "3.0% faster"),
+        ("speed -1%", "1.0% slower"),
+        (
+            "tilt +1 dB/octave",
+            "dB an octave brighter, otherwise as usual: was the microphone moved?",
+        ),
+        ("echo", "echo 10 dB down"),
+        ("one slam", "Make a second recording"),
+    ],
+)
+def test_a_harmless_change_is_named_and_sized_and_hides_no_fault(
+    change, words, gear, gear_model, healthy_gear
+):
+    healthy = in_memory("a.wav", healthy_gear, 44_100)
+    found = gear_model.assess(changed(healthy, CHANGES[change]))
+    assert found.verdict == "check"
+    assert words.lower() in found.problem.lower()
+    faults = gear_model.score([changed(source, CHANGES[change]) for source in gear[2]])
+    assert set(faults.verdict) == {"anomalous"}
+
+
+def test_level_and_speed_are_faults_in_a_fixed_installation(gear, healthy_gear):
+    model = asd_core.train(gear[0][::3], fixed_installation=True)
+    healthy = in_memory("a.wav", healthy_gear, 44_100)
+    names = ("gain +10 dB", "speed +3%", "echo")
+    table = model.score([changed(healthy, CHANGES[name]) for name in names])
+    assert list(table.verdict) == ["anomalous", "anomalous", "check"]
+
+
+def test_a_slam_is_timed_and_can_be_excluded_but_repeated_knocks_are_a_fault(
+    valve_model, healthy_valve
+):
+    thud = np.random.default_rng(0).standard_normal(4000) * np.exp(-np.arange(4000) / 600)
+
+    def with_thuds(samples, *seconds):
+        samples = samples.copy()
+        for at in seconds:
+            samples[int(at * 16_000) :][:4000] += thud
+        return samples
+
+    once = judged(valve_model, with_thuds(healthy_valve, 4.2))
+    assert (once.verdict, once.cause) == ("check", "event")
+    assert once.event[0] == pytest.approx(4.2, abs=0.06)
+    excluded = judged(valve_model, with_thuds(healthy_valve, 4.2), exclude=[(4.1, 4.6)])
+    assert excluded.verdict == "normal"
+    assert judged(valve_model, with_thuds(healthy_valve, 1, 4.2, 8)).verdict == "anomalous"
+    one_in_each_window = with_thuds(np.tile(healthy_valve, 3), 4.2, 14.2, 24.2)
+    assert judged(valve_model, one_in_each_window).verdict == "anomalous"
+
+
+def test_a_stopped_machine_is_reported_as_that(gear, gear_model, valve_model, healthy_valve):
+    loud = np.convolve(np.abs(healthy_valve), np.ones(1600), "same")
+    between_strokes = healthy_valve[loud < np.quantile(loud, 0.6)]
+    spectrum = np.abs(np.fft.rfft(np.resize(between_strokes, len(healthy_valve))))
+    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(len(spectrum)))
+    for found in (
+        gear_model.assess(stopped(gear[1][0], seed=0)),
+        judged(valve_model, np.fft.irfft(spectrum * phases)),
+    ):
+        assert (found.verdict, found.cause) == ("check", "stopped")
+        assert found.problem.startswith("The machine seems not to be running")
+
+
+def test_a_whine_at_15_khz_is_flagged_even_above_all_healthy_sound(valve, gear_model, healthy_gear):
+    def whine(samples, rate):
+        return samples + 0.1 * samples.std() * np.sin(
+            2 * np.pi * 15_000 * np.arange(len(samples)) / rate
+        )
+
+    assert judged(gear_model, whine(healthy_gear, 44_100)).verdict == "anomalous"
+    wide = [read_audio(one_source(path)).resampled(48_000) for path in valve[0][:9]]
+    model = asd_core.train([Source(f"{n}.wav", a.encoded()) for n, a in enumerate(wide[1:])])
+    assert judged(model, wide[0].samples[0]).verdict == "normal"
+    assert judged(model, whine(wide[0].samples[0], 48_000)).verdict == "anomalous"
+
+
+@pytest.mark.parametrize("disguised", [False, True])
+def test_a_narrow_clip_is_judged_on_the_shared_band(disguised, gear, gear_model, healthy_gear):
+    def narrow(samples):
+        audio = Audio(samples, 44_100).resampled(8000).resampled(44_100 if disguised else 8000)
+        return judged(gear_model, audio.samples, audio.rate)
+
+    found = narrow(healthy_gear)
+    assert found.verdict == "normal"
+    assert "Judged only below 3." in found.problem
+    assert narrow(read_audio(gear[2][0]).samples[0]).verdict == "anomalous"
+
+
+@pytest.mark.parametrize(("container", "codec"), [("mp3", "mp3"), ("mp4", "aac")])
+def test_lossy_encoding_is_no_fault(container, codec, gear_model, healthy_gear):
+    source = Source("a", encode(healthy_gear, 44_100, container, codec, 96_000))
+    assert gear_model.assess(source).verdict in ("normal", "check")
+
+
+def test_damage_is_named_and_is_no_fault(gear_model, healthy_gear):
+    plain = judged(gear_model, healthy_gear)
+    assert judged(gear_model, healthy_gear + 0.02).score == pytest.approx(plain.score, abs=0.01)
+    limit = 1.5 * healthy_gear.std()
+    clipped = judged(gear_model, healthy_gear.clip(-limit, limit))
+    assert (clipped.verdict, clipped.cause) == ("check", "clipping")
+    gaps = healthy_gear.copy()
+    gaps[20_000:22_000] = gaps[60_000:60_500] = 0
+    found = judged(gear_model, gaps)
+    assert found.verdict != "anomalous"
+    assert "2 drop-outs" in found.problem
+
+
+def test_length_alone_does_not_move_the_verdict(
+    gear_model, healthy_gear, valve_model, healthy_valve
+):
+    assert judged(gear_model, healthy_gear[:44_100]).verdict == "normal"
+    long = judged(valve_model, np.resize(healthy_valve, 61 * 16_000))
+    assert (long.verdict, len(long.windows)) == ("normal", 7)
+    short = judged(valve_model, healthy_valve[:16_000])
+    assert short.verdict == "unusable"
+    assert "too short to hold this machine's cycle" in short.problem
+
+
+def test_a_dead_first_channel_is_passed_over_and_named(gear_model, healthy_gear):
+    found = judged(gear_model, np.stack([0 * healthy_gear, healthy_gear]))
+    assert found.score == judged(gear_model, healthy_gear).score
+    assert "channel 2 was used" in found.problem
+
+
+def test_one_unreadable_file_is_named_and_the_rest_are_scored(gear, gear_model):
+    table = gear_model.score([gear[2][0], Source("notes.wav", b"no sound here"), gear[2][1]])
+    assert list(table.verdict) == ["anomalous", "unusable", "anomalous"]
+    assert list(table.score.isna()) == [False, True, False]
+    assert "not a sound file" in table.problem[1]
+
+
+def test_the_false_alarm_rate_moves_the_threshold_and_not_the_scores(gear, gear_model):
+    usual, strict = (gear_model.with_false_alarm_rate(r).score(gear[1]) for r in (0.05, 0.001))
+    assert list(usual.score) == list(strict.score)
+    assert strict.threshold[0] > usual.threshold[0]
