@@ -30,6 +30,9 @@ def find_time(text: str) -> tuple[datetime, int] | None:
             date = datetime(year, month, day)
         except ValueError:
             continue
+        # "2025-03-01_0007" counts files far more often than it tells of seven past midnight.
+        if re.search(r"\D00\d\d$", match[0]):
+            return date, match.start()
         try:
             zone = UTC if match["utc"] else None
             time = local_time(date.replace(hour=hour, minute=minute, second=second, tzinfo=zone))

@@ -55,8 +55,13 @@ def open_journal(path: Path) -> Iterator[Journal]:
         file = path.open("a+b", buffering=0)
     except OSError as error:
         raise _unwritable(path, error) from error
-    with file:
-        yield Journal(file)
+    try:
+        with file:
+            yield Journal(file)
+    finally:
+        with suppress(OSError):
+            if not path.stat().st_size:
+                path.unlink()
 
 
 def _unwritable(path: Path, error: OSError) -> AsdError:
