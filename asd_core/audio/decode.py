@@ -4,6 +4,8 @@ libsndfile reads the plain lossless formats, several times faster than FFmpeg do
 through PyAV, reads the rest, and files whose header does not know their length.
 """
 
+import io
+import os
 import re
 import struct
 from collections.abc import Iterator
@@ -17,7 +19,7 @@ import soundfile
 from asd_core import limits
 from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
-from asd_core.audio.sources import Source
+from asd_core.audio.sources import DecoderStream, Source
 from asd_core.errors import UnusableAudioError
 
 BLOCK_VALUES = 2**20
@@ -111,11 +113,18 @@ def _declared_wav_bytes(head: bytes) -> int | None:
     return None
 
 
+def _sound_file(stream: IO[bytes]) -> soundfile.SoundFile:
+    """By descriptor where that works, since libsndfile then reads without calling back."""
+    if os.name == "posix" and isinstance(stream, io.FileIO):
+        return soundfile.SoundFile(os.dup(stream.fileno()))
+    return soundfile.SoundFile(DecoderStream(stream))
+
+
 def _lossless(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) -> Decoder | None:
     if not head.startswith(_LOSSLESS_MAGIC):
         return None
     try:
-        file = stack.enter_context(soundfile.SoundFile(stream))
+        file = stack.enter_context(_sound_file(stream))
     except soundfile.SoundFileError:
         return None
     if not 0 < file.frames < 2**62:

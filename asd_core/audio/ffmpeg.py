@@ -8,6 +8,7 @@ import av
 import numpy as np
 
 from asd_core.arrays import Array
+from asd_core.audio.sources import DecoderStream
 from asd_core.errors import UnusableAudioError
 
 _FRAMES_A_BLOCK = 64
@@ -58,9 +59,8 @@ class Track:
 @contextmanager
 def open_track(stream: IO[bytes]) -> Iterator[Track]:
     try:
-        # Without a name to go by, FFmpeg tells the format from the content alone.
         container = av.open(
-            _Nameless(stream),
+            DecoderStream(stream),
             "r",
             metadata_errors="ignore",
             container_options={"format_whitelist": _MEDIA_FORMATS},
@@ -71,15 +71,3 @@ def open_track(stream: IO[bytes]) -> Iterator[Track]:
         ) from error
     with container:
         yield Track(container)
-
-
-class _Nameless:
-    def __init__(self, stream: IO[bytes]) -> None:
-        self.read, self.tell, self._seek = stream.read, stream.tell, stream.seek
-
-    def seek(self, offset: int, whence: int) -> int:
-        """A damaged header can point before the start: FFmpeg expects -1 for that."""
-        try:
-            return self._seek(offset, whence)
-        except (OSError, ValueError, OverflowError):
-            return -1

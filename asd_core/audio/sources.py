@@ -4,10 +4,12 @@ import hashlib
 import io
 import lzma
 import os
+import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
@@ -20,6 +22,7 @@ MEDIA_SUFFIXES = frozenset(
     ".wav .wave .bwf .rf64 .w64 .aif .aiff .aifc .caf .au .flac .wv .mp3 .m4a .aac .ogg .oga "
     ".opus .webm .mka .mkv .mp4 .m4v .mov .3gp .amr .wma .avi".split()
 )
+_MOST_UNPACKED_IN_MEMORY = 64 * 2**20
 # RuntimeError is zipfile's word for a password, and covers an unknown compression method.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
@@ -48,8 +51,26 @@ class Source:
 
     def _stream(self) -> IO[bytes]:
         if self.members:
-            return _archive(self.origin, self.members[:-1]).open(self.members[-1])
-        return io.BytesIO(self.origin) if isinstance(self.origin, bytes) else self.origin.open("rb")
+            return _unpacked(_archive(self.origin, self.members[:-1]), self.members[-1])
+        return (
+            io.BytesIO(self.origin)
+            if isinstance(self.origin, bytes)
+            else self.origin.open("rb", buffering=0)
+        )
+
+
+class DecoderStream:
+    """A stream as decoders expect it: with no name to guess the format from, and no exception
+    when a damaged header points before the start."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self.read, self.tell, self._seek = stream.read, stream.tell, stream.seek
+
+    def seek(self, offset: int, whence: int = 0) -> int:
+        try:
+            return self._seek(offset, whence)
+        except (OSError, ValueError, OverflowError):
+            return -1
 
 
 PathLike = str | os.PathLike[str] | Source
@@ -171,6 +192,25 @@ def _open_archive(origin: Path | bytes, members: tuple[str, ...], stamp: object)
             "inside another zip. Unpack the outer one and give the folder."
         )
     return zipfile.ZipFile(io.BytesIO(outer.read(members[-1])))
+
+
+def _unpacked(archive: zipfile.ZipFile, member: str) -> IO[bytes]:
+    """Whole, so that its checksum is tested before any of it is trusted, and seeking is quick."""
+    if archive.getinfo(member).file_size > limits.MOST_ZIPPED_CLIP_BYTES:
+        raise UnusableAudioError(
+            f"It unpacks to over {limits.MOST_ZIPPED_CLIP_BYTES // limits.GIB} GiB, which is past "
+            "the limit for a file in a zip. Unpack it and give the folder."
+        )
+    with ExitStack() as on_error:
+        copy = on_error.enter_context(tempfile.SpooledTemporaryFile(_MOST_UNPACKED_IN_MEMORY))
+        try:
+            with archive.open(member) as packed:
+                shutil.copyfileobj(packed, copy)
+        except ValueError as error:
+            raise zipfile.BadZipFile from error
+        copy.seek(0)
+        on_error.pop_all()
+        return copy
 
 
 def _unreadable(error: BaseException) -> str:

@@ -169,7 +169,8 @@ def _speed(fine: Array, healthy: Array, hz: Array) -> float:
     most = int(MOST_SPEED / _LOG_STEP)
     size = scipy.fft.next_fast_len(len(grid) + most, real=True)
     match = scipy.fft.irfft(scipy.fft.rfft(ours, size) * scipy.fft.rfft(theirs, size).conj(), size)
-    match = np.roll(match, most)[: 2 * most + 1] / (np.linalg.norm(ours) * np.linalg.norm(theirs))
+    match = np.roll(match, most)[: 2 * most + 1]
+    match /= np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9
     best = int(match.argmax())
     if best in (0, 2 * most) or match[best] < max(0.3, match[most] + 0.03):
         return 0.0
