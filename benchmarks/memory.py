@@ -7,34 +7,28 @@ Each detector trains and calibrates in a process of its own, with no filter. Net
 """
 
 import argparse
-import multiprocessing
-import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psutil
 import soundfile
 
 import asd_core
 from asd_core.detectors.registry import detector_class
 from asd_core.settings import declared_settings
 from asd_core.synthetic.machines import machine_sound
+from benchmarks.measuring import measure, write_fan_clips
 
 _FAULTY_CLIPS = 20
 _TARGET_DOMAIN_EVERY = 100
-_SAMPLE_EVERY_S = 0.02
 
 
 def write_clips(folder: Path, clips: int, rate: int) -> None:
     """Named as DCASE's are, one in a hundred from the target domain, so that SMOTE has work."""
-    for name in ("healthy", "faulty"):
-        (folder / name).mkdir()
-    for seed in range(clips):
-        domain = "source" if seed % _TARGET_DOMAIN_EVERY else "target"
-        path = folder / "healthy" / f"section_00_{domain}_train_normal_{seed:04}.wav"
-        soundfile.write(path, machine_sound("fan", seed=seed, rate=rate), rate)
+    for number, path in enumerate(write_fan_clips(folder / "healthy", clips, rate=rate)):
+        domain = "source" if number % _TARGET_DOMAIN_EVERY else "target"
+        path.rename(path.with_stem(f"section_00_{domain}_train_normal_{number:04}"))
+    (folder / "faulty").mkdir()
     for seed in range(clips, clips + _FAULTY_CLIPS):
         sound = machine_sound("fan", seed=seed, rate=rate, fault="rub")
         soundfile.write(folder / "faulty" / f"{seed}.wav", sound, rate)
@@ -48,29 +42,14 @@ def train(folder: Path, detector: str, steps: int) -> None:
     )
 
 
-def peak_bytes(folder: Path, detector: str, steps: int) -> int | None:
-    """The most resident memory of the process and its children together; None if it failed."""
-    worker = multiprocessing.get_context("spawn").Process(
-        None, train, args=(folder, detector, steps)
-    )
-    worker.start()
-    process, peak = psutil.Process(worker.pid), 0
-    while worker.is_alive():
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(each.memory_info().rss for each in family))
-        time.sleep(_SAMPLE_EVERY_S)
-    return None if worker.exitcode else peak
-
-
 def main(detectors: Sequence[str], clips: int, rate: int, steps: int) -> None:
     print(f"{clips:,} synthetic ten-second clips at {rate:,} Hz; networks take {steps} steps.\n")
     print("| Detector | Peak memory (GB) |\n|---|---|")
     with TemporaryDirectory() as folder:
         write_clips(Path(folder), clips, rate)
         for detector in detectors:
-            peak = peak_bytes(Path(folder), detector, steps)
-            print(f"| `{detector}` | {f'{peak / 1e9:.2f}' if peak else 'failed'} |", flush=True)
+            _, peak = measure(train, Path(folder), detector, steps)
+            print(f"| `{detector}` | {peak / 1e9:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

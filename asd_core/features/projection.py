@@ -30,7 +30,7 @@ def principal_components(vectors: Array) -> Array:
 def umap_points(components: Array) -> Array:
     """(n, 2), fitted to all the points at once: `transform` would hide outliers among the rest.
 
-    Call it only in a worker process. It compiles for up to a minute, and two fits at once can
+    Call it only in a worker process. It compiles for a minute or so, and two fits at once can
     abort the process.
     """
     with warnings.catch_warnings():
