@@ -44,7 +44,7 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
                     judged.excuse,
                     judged.at_rest,
                     judged.bandwidth_hz,
-                    len(judged.branches) < len(model.branches),
+                    len(window.samples) < len(model.intake.channels),
                 )
             )
         heard = _long_enough(model, heard)

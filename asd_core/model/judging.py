@@ -36,7 +36,7 @@ class Judgement:
     window: Window
     """With the excuse, if there is one, undone; the features are of this."""
     branches: tuple[Branch, ...]
-    """Those that the recording's channels allow."""
+    """Those that the recording's channels and bandwidth allow."""
     features: tuple[Arrays, ...]
     views: Arrays
     bandwidth_hz: float | None
@@ -61,6 +61,9 @@ def _score(model: Model, window: Window, views: Arrays, bandwidth_hz: float | No
     branches = model.branches
     if len(window.samples) < len(model.intake.channels):
         branches = tuple(branch for branch in branches if not branch.needs_all_channels)
+    elif bandwidth_hz is not None and branches[0].filter is None:
+        # A filter that has learned the whole band may do anything with part of it.
+        branches = branches[:1]
     if not branches:
         raise UnusableAudioError(
             f"The model listens to {len(model.intake.channels)} microphones, and this recording "

@@ -68,7 +68,7 @@ class Model:
 
     @cached_property
     def fallback_calibration(self) -> Calibration:
-        """Of the unfiltered branch alone, for recordings that lack the filter's microphones."""
+        """Of the unfiltered branch alone, for recordings that the filter cannot take."""
         return self.held_out.calibration(slice(1))
 
     @cached_property
