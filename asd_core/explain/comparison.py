@@ -30,7 +30,7 @@ class HealthyRange:
 
 
 class Comparison:
-    """Above `bandwidth_hz`, where the recording has no sound, it is taken to be as usual."""
+    """Above `bandwidth_hz`, where the recording may lack sound, it is never found quieter."""
 
     def __init__(
         self,
@@ -47,10 +47,16 @@ class Comparison:
         if bandwidth_hz:
             for view, values in self.views.items():
                 unheard = self.hz[view] > bandwidth_hz
-                values[unheard] = np.median(profile.views[view][:, unheard], axis=0)
+                usual = np.median(profile.views[view][:, unheard], axis=0)
+                values[unheard] = usual if view == "rhythm" else np.maximum(values[unheard], usual)
         power, self.step_s = impact_power(samples, profile.rate, profile.recipe)
         self.plane = to_db(power)
         """(impact bands, frames) in dB."""
+        # The impacts view leaves out the ends, where encoders and record buttons click.
+        edge, median = round(profile.recipe.edge_s / self.step_s), np.median(self.plane, axis=1)
+        for end in (self.plane[:, :edge], self.plane[:, self.plane.shape[1] - edge :]):
+            np.minimum(end, median[:, None], out=end)
+        self.above_median = self.plane - median[:, None]
         distances = profile.distances(self.views)
         order = np.argsort(distances, kind="stable")
         self.others = order[distances[order] > _SAME_WINDOW_DB]
@@ -105,10 +111,6 @@ class Comparison:
         """Some impact bands' level over time, in dB from healthy, without its flicker."""
         level = self.above_median[bands].mean(axis=0)
         return smoothed(level, round(_STEADY_SMOOTHING_S / self.step_s)) + gap.usual
-
-    @cached_property
-    def above_median(self) -> Array:
-        return self.plane - np.median(self.plane, axis=1, keepdims=True)
 
     @cached_property
     def steady_change(self) -> Array:

@@ -84,8 +84,8 @@ def base_figure(
 ) -> go.Figure:
     """A figure with axis titles `x` and `y`. Other keywords replace entries of its layout."""
     look = {
-        # Plotly's default template is larger than most of these figures' data.
-        "template": {"layout": {}},
+        # The default template is large, and under Streamlit holds placeholders for colours.
+        "template": {"layout": {"hovermode": "closest"}},
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 32, "b": 8},
         "paper_bgcolor": CLEAR,
