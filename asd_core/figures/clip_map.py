@@ -72,11 +72,11 @@ def map_figure(
         layout[f"xaxis{number}"] = theme.axis("", domain=domain, anchor=f"y{number}", **bare)
         layout[f"yaxis{number}"] = theme.axis("", anchor=f"x{number}", **bare)
         corner = {"xref": f"x{number} domain", "yref": "paper", "x": 0, "y": 1, "xanchor": "left"}
-        headings.append({"text": title, "yanchor": "bottom", "showarrow": False, **corner})
+        headings.append({"text": title, "yanchor": "bottom", "yshift": 10, **corner})
     return theme.base_figure(
         traces,
         height=420,
-        annotations=[heading for heading in headings if heading["text"]],
+        annotations=[heading | {"showarrow": False} for heading in headings if heading["text"]],
         coloraxis=_score_colours(clips),
         legend={"orientation": "h", "x": 0, "y": -0.01, "yanchor": "top"},
         showlegend=True,

@@ -94,7 +94,7 @@ def request_layout(space: Space, machine: Machine, asked: dict[str, bytes]) -> L
 
     `asked` remembers what one visitor last queued, so that a cancelled job does not come back.
     """
-    jobs, subject = space.workspace.jobs, f"the map of {machine.name} by {space.name}"
+    jobs, subject = space.workspace.jobs, f"{machine.name} by {space.name}"
     active = {job.title for job in jobs.all() if job.active}
 
     def is_due(title: str) -> bool:
@@ -106,7 +106,7 @@ def request_layout(space: Space, machine: Machine, asked: dict[str, bytes]) -> L
         jobs.submit(task, title, arguments, machine_id=machine.id, lane=lane)
         jobs.tend()
 
-    layout, title = stored_layout(space), f"Measuring clips for {subject}"
+    layout, title = stored_layout(space), f"Mapping {subject}"
     if not (layout and layout.is_current) and is_due(title):
         if space.is_light:
             lay_out(space, patience_s=_PAGE_PATIENCE_S)
@@ -114,7 +114,7 @@ def request_layout(space: Space, machine: Machine, asked: dict[str, bytes]) -> L
         if not (layout and layout.is_current):
             queue(pca_task, title, "quick")
     wants_umap = layout and layout.is_current and layout.suits_umap and layout.umap is None
-    if wants_umap and is_due(title := f"Working out UMAP for {subject}"):
+    if wants_umap and is_due(title := f"UMAP of {subject}"):
         queue(umap_task, title, "slow")
     return layout
 

@@ -122,7 +122,8 @@ def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
     rows = table[table["clip"].isin(st.session_state.get("map_lassoed", []))]
     if rows.empty:
         st.info("Draw around some points to label them.", icon=":material/lasso_select:")
-        if earlier := st.session_state.get("map_relabelled"):
+        earlier = st.session_state.get("map_relabelled", [])
+        if table["clip"].isin([clip.id for clip in earlier]).any():
             undo = f"Undo the labelling of {count(len(earlier), 'clip')}"
             st.button(
                 undo, icon=":material/undo:", on_click=shell.guarded(_undo), args=(workspace,)
