@@ -6,6 +6,7 @@ subtracted.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -26,6 +27,8 @@ from asd_core.synthetic.noises import noise_bank
 if TYPE_CHECKING:
     from asd_core.filters.unet.network import UNet
 
+# A fault changes the machine's colour, and a filter that knew only one would take it out.
+_MACHINE_COLOUR_DB = 6
 _GENERATED_S = 3.0
 _GENERATED_NOISES = 120
 _GENERATED_MACHINES = 60
@@ -58,6 +61,7 @@ class Correlation(Filter[CorrelationSettings]):
         import torch
 
         from asd_core.filters.unet.sweep import Sweep
+        from asd_core.filters.unet.trial import Trial
         from asd_core.neural import best_device
 
         settings, rate = self.settings, self.setup.rate
@@ -69,12 +73,16 @@ class Correlation(Filter[CorrelationSettings]):
         hop = network.size // 2
         length = round(settings.example_s * rate / hop) * hop
         training, held_out = (
-            Mixer(wanted[part], {n: s[part] for n, s in sources.items()}, rate, length, varied)
-            for part, varied in enumerate((settings.varied, False))
+            Mixer(wanted[part], {name: each[part] for name, each in sources.items()}, rate, length)
+            for part in (0, 1)
         )
+        colour_db = _MACHINE_COLOUR_DB if mode == "machine" else 0
+        training = replace(training, varied=settings.varied, wanted_colour_db=colour_db)
         network.usual[:] = torch.from_numpy(_usual_spectrum(wanted[0], network.size))
         sweep = Sweep(settings, training, held_out, self.setup.seed, progress)
-        network, table = sweep.run(network.to(best_device()))
+        by_remainder = mode == "noise" and settings.judge_remainder
+        start = Trial(network.to(best_device()), settings, by_remainder=by_remainder)
+        network, table = sweep.run(start)
         self._network, self._subtracts = network.cpu().eval(), mode == "noise"
         self.notes = {
             "mode": mode,
@@ -105,7 +113,8 @@ class Correlation(Filter[CorrelationSettings]):
         level = np.float32(rms(samples))
         with torch.inference_mode():
             found = self._network(torch.from_numpy(samples / level).float()).numpy()[0] * level
-        return (samples[0] - found if self._subtracts else found).astype(np.float32, copy=False)
+        kept = samples[0] - self.settings.subtracted * found if self._subtracts else found
+        return kept.astype(np.float32, copy=False)
 
     def _new_network(self) -> "UNet":
         import torch

@@ -19,6 +19,8 @@ from asd_core.part import Needs
 from asd_core.progress import Progress
 from asd_core.settings import setting
 
+_PEAK_BINS = 11
+
 
 @dataclass(frozen=True)
 class SpectralSettings:
@@ -29,6 +31,7 @@ class SpectralSettings:
     """The machine's own power varies, and is left alone up to this many times its usual."""
     smoothed_frames: int = 15
     smoothed_bins: int = 5
+    steady_frames: int = 31
 
 
 class Spectral(Filter[SpectralSettings]):
@@ -80,12 +83,18 @@ class Spectral(Filter[SpectralSettings]):
         return np.maximum(uniform_filter(power, sizes), 0)
 
     def apply(self, samples: Array) -> Array:
+        from scipy.ndimage import minimum_filter1d
+
         size, length, settings = self._size, samples.shape[1], self.settings
         hop = size // 2
         spectra = stft(np.pad(samples[0], (0, -length % hop)), size=size, hop=hop, centre=True).T
         power = np.square(np.abs(spectra)) * float(2 / (size * np.sum(hann(size) ** 2)))
         lasting = self._smoothed(power, settings.smoothed_frames)
-        noise = np.clip(lasting - self._state["machine"], 0, self._state["noise"])
+        machine, most_noise = self._state["machine"], self._state["noise"]
+        steady = minimum_filter1d(lasting, settings.steady_frames, axis=0)
+        # However noisy the healthy clips were, a steady tone that none of them had is kept.
+        new_tones = np.maximum(_peaks(steady, margin=2) - _peaks(machine + most_noise, margin=1), 0)
+        noise = np.clip(lasting - machine - new_tones, 0, most_noise)
         gain = 1 - noise / (lasting + POWER_FLOOR)
         spectra *= np.maximum(gain, 10 ** (-settings.most_cut_db / 20))
         return istft(spectra.T, hop=hop, length=length).astype(np.float32, copy=False)
@@ -95,3 +104,10 @@ class Spectral(Filter[SpectralSettings]):
 
     def restore(self, state: Arrays) -> None:
         self._state = {"machine": state["machine"], "noise": state["noise"]}
+
+
+def _peaks(power: Array, margin: float) -> Array:
+    """The power by which narrow peaks on the last axis pass `margin` times their surroundings."""
+    from scipy.ndimage import grey_opening
+
+    return np.maximum(power - margin * grey_opening(power, size=_PEAK_BINS, axes=-1), 0)

@@ -15,8 +15,6 @@ ALL_SOURCES = "all together"
 _HELD_OUT_SHARE = 0.1
 _TRIES_FOR_SOUND = 6
 _COLOUR_POINTS = 8
-# A fault changes the machine's colour too, and a filter that knows only one would take it out.
-_WANTED_COLOUR_DB = 6
 _OTHER_COLOUR_DB = 12
 
 Sounds = Sequence[Array]
@@ -35,6 +33,10 @@ class Batch:
     mixtures: Array
     targets: Array
     snr_db: Array
+
+    def turned(self) -> "Batch":
+        """The same mixtures, with the other sound as the target."""
+        return Batch(self.mixtures, self.mixtures - self.targets, -self.snr_db)
 
 
 def hold_out(sounds: Sounds) -> tuple[list[Array], list[Array]]:
@@ -55,17 +57,19 @@ class Mixer:
     length: int
     varied: bool = False
     """Changes the sounds' speed and colour, so that a few recordings stand for many."""
+    wanted_colour_db: float = 0
+    """How much of that the wanted sound gets."""
 
     def draw(self, candidates: Sequence[Candidate], count: int, rng: np.random.Generator) -> Batch:
         """Examples for the candidates in turn. Each target has unit RMS."""
         targets, others, snr_db = [], [], []
-        first = rng.integers(len(candidates))
+        first = int(rng.integers(len(candidates)))
         for place in range(count):
             candidate = candidates[(first + place) % len(candidates)]
             targets.append(self._stretch(self.wanted, rng, octaves=0))
             others.append(self._other(candidate.source, rng))
             snr_db.append(rng.uniform(*candidate.snr_db))
-        target = self._coloured(np.stack(targets), rng, spread_db=_WANTED_COLOUR_DB)
+        target = self._coloured(np.stack(targets), rng, spread_db=self.wanted_colour_db)
         other = self._coloured(np.stack(others), rng, spread_db=_OTHER_COLOUR_DB)
         gains = 10 ** (-np.array(snr_db, np.float32)[:, None] / 20)
         return Batch(target + gains * other, target, np.array(snr_db))
@@ -83,7 +87,7 @@ class Mixer:
         speed = 2 ** rng.uniform(-octaves, octaves) if self.varied and octaves else 1
         needed = int(np.ceil(self.length * speed))
         for _ in range(_TRIES_FOR_SOUND):
-            sound = sounds[rng.integers(len(sounds))]
+            sound = sounds[int(rng.integers(len(sounds)))]
             start = rng.integers(max(1, len(sound) - needed + 1))
             stretch = np.resize(sound[start : start + needed], needed)
             if rms(stretch) > 0.2:
@@ -95,7 +99,7 @@ class Mixer:
     def _coloured(self, rows: Array, rng: np.random.Generator, spread_db: float) -> Array:
         """At unit RMS, and if varied, through a random smooth equaliser."""
         rows = rows.astype(np.float32)
-        if self.varied:
+        if self.varied and spread_db:
             spectra = scipy.fft.rfft(rows)
             mel = hz_to_mel(np.fft.rfftfreq(self.length, 1 / self.rate))
             points = np.linspace(0, mel[-1], _COLOUR_POINTS)

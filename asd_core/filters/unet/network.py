@@ -96,7 +96,7 @@ class UNet(nn.Module):
             level, (_CONTEXT_FRAMES, 1), 1, (_CONTEXT_FRAMES // 2, 0), count_include_pad=False
         )
         # Noise only adds, so the bands that are lowest against the usual tell the wanted level.
-        bands = lasting[..., : self.bins // 32 * 32].unflatten(-1, (32, -1)).mean(dim=-1)
+        bands = functional.avg_pool1d(lasting, self.bins // 32)
         reference = bands.sort(dim=-1).values[..., 2:8].mean(dim=-1, keepdim=True)
         unit = (spectra * power.rsqrt())[..., 1:]
         advance = functional.pad(unit[:, 1:] * unit[:, :-1].conj(), (0, 0, 1, 0))

@@ -18,7 +18,7 @@ class CorrelationSettings:
         paper="full",
         choices=("quick", "full"),
     )
-    steps: int = setting(2400, "Training steps for the whole quick sweep.", low=1, high=10**6)
+    steps: int = setting(1600, "Training steps for the whole quick sweep.", low=1, high=10**6)
     epochs: int = setting(300, "Most epochs for each candidate of a full sweep.", low=1, high=10**4)
     patience: int = setting(
         4, "Stop after this many validations that bring no gain.", paper=20, low=1, high=10**4
@@ -33,5 +33,15 @@ class CorrelationSettings:
     example_s: float = setting(1.0, "Length of a training mixture.", paper=2.0, low=0.5, high=10)
     varied: bool = setting(
         True, "Vary the speed and colour of the sounds that are mixed.", paper=False
+    )
+    judge_remainder: bool = setting(
+        True, "In noise mode, train on and judge what is left, not the noise found.", paper=False
+    )
+    subtracted: float = setting(
+        0.9,
+        "In noise mode, the share of the noise found that is taken out.",
+        paper=1.0,
+        low=0,
+        high=1,
     )
     window_s: float = 0.064

@@ -38,9 +38,8 @@ class Sweep:
         self.trials: dict[Candidate, Trial] = {}
         self.done, self.total, self.doing = 0, 1, ""
 
-    def run(self, network: UNet) -> tuple[UNet, list[dict[str, Any]]]:
+    def run(self, start: Trial) -> tuple[UNet, list[dict[str, Any]]]:
         """The best network, and a row for each candidate: the chosen one first."""
-        start = Trial(network, self.settings)
         best = self._quick(start) if self.settings.sweep == "quick" else self._full(start)
         rows = [
             {

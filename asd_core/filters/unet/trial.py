@@ -20,8 +20,11 @@ _VALIDATED_AT_ONCE = 16
 
 
 class Trial:
-    def __init__(self, network: UNet, settings: CorrelationSettings) -> None:
+    def __init__(self, network: UNet, settings: CorrelationSettings, *, by_remainder: bool) -> None:
         self.network, self.settings = network, settings
+        self.by_remainder = by_remainder
+        """Judges the mixture less the network's output: a small error in a loud noise is a large
+        one in the machine under it."""
         self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98))
         self.steps = 0
         self.score = -math.inf
@@ -49,10 +52,8 @@ class Trial:
             self.steps += 1
             warmth = min(1, self.steps / _WARM_UP_STEPS)
             self.optimiser.param_groups[0]["lr"] = settings.learning_rate * float(pace) * warmth
-            estimate, target = (
-                self.network(self._tensor(batch.mixtures)),
-                self._tensor(batch.targets),
-            )
+            batch = batch.turned() if self.by_remainder else batch
+            estimate, target = self._estimate(batch.mixtures), self._tensor(batch.targets)
             loss = stft_loss(estimate, target, mixer.rate, hops=settings.loss_overlap)
             if settings.snr_weight:
                 loss = loss + settings.snr_weight * snr_loss(estimate, target)
@@ -66,11 +67,17 @@ class Trial:
     def validate(self, held_out: Batch) -> float:
         """The adjusted SI-SDR: the output's mean SI-SDR less the mean SNR of the mixtures."""
         self.network.eval()
-        parts = self._tensor(held_out.mixtures).split(_VALIDATED_AT_ONCE)  # type: ignore[no-untyped-call]
-        estimates = torch.cat([self.network(part) for part in parts]).cpu().numpy()
+        held_out = held_out.turned() if self.by_remainder else held_out
+        parts = np.array_split(held_out.mixtures, 1 + len(held_out.mixtures) // _VALIDATED_AT_ONCE)
+        estimates = torch.cat([self._estimate(part) for part in parts]).cpu().numpy()
         score = float(np.mean(si_sdr(estimates, held_out.targets) - held_out.snr_db))
         self.score = score if math.isfinite(score) else -math.inf
         return self.score
+
+    def _estimate(self, mixtures: Array) -> torch.Tensor:
+        given = self._tensor(mixtures)
+        found = self.network(given)
+        return given - found if self.by_remainder else found
 
     def _tensor(self, rows: Array) -> torch.Tensor:
         return torch.from_numpy(rows).to(self.network.usual.device)
