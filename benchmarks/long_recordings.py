@@ -85,11 +85,12 @@ def assess_file(model_file: Path, path: Path) -> Assessment:
 
 
 def _real_fault(clip: Clip) -> Change:
-    """The clip's loudest two seconds: a valve is silent between its strokes."""
+    """The two seconds with the sharpest sound: between a valve's strokes there is only noise."""
     sound = _sound(clip, RATE)
     starts = range(0, len(sound) - FAULT_S * RATE + 1, RATE // 4)
-    loudest = max((sound[start : start + FAULT_S * RATE] for start in starts), key=sets.rms)
-    return lambda stretch: loudest
+    stretches = (sound[start : start + FAULT_S * RATE] for start in starts)
+    sharpest = max(stretches, key=lambda stretch: sets.rms(np.diff(stretch) ** 2))
+    return lambda stretch: sharpest
 
 
 def _synthetic_fault(kind: str, level: float, trial: int) -> Change:

@@ -13,6 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from asd_core.audio.sources import find_sources
 from asd_core.detectors.registry import detector_class
 from asd_core.evaluation.markdown import markdown_table
@@ -50,12 +52,13 @@ def score(model_file: Path, paths: list[Path], jobs: int) -> float:
     return timed(lambda: list(assess_all(model, find_sources(paths), jobs=jobs)))
 
 
-def score_command(model_file: Path, clip: Path) -> float:
+def score_command(model_file: Path, clip: Path) -> tuple[float, int]:
+    """Also gives the memory of this process, which only starts the command."""
     command = [sys.executable, "-m", "asd_core.cli", "score", model_file, clip]
     times = [
         timed(subprocess.run, command, capture_output=True, check=True) for _ in range(_REPEATS)
     ]
-    return statistics.median(times)
+    return statistics.median(times), psutil.Process().memory_info().rss
 
 
 def import_clips(paths: list[Path], folder: Path) -> float:
@@ -90,9 +93,9 @@ def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
     two_s, peak = measure(score, model, new, 2)
     gain = f"{one_s / two_s:.2f} times one core"
     yield f"Score {clips:,} clips, two cores", f"{two_s:.1f} s", gain, "1.7 times", peak
-    command_s, peak = measure(score_command, model, new[0])
+    (command_s, starter), peak = measure(score_command, model, new[0])
     job = f"`asd score` of one clip, whole process, median of {_REPEATS}"
-    yield job, f"{command_s:.2f} s", "", "under 1.5 s", peak
+    yield job, f"{command_s:.2f} s", "", "under 1.5 s", peak - starter
     if not tenfold:
         return
 

@@ -1,4 +1,6 @@
 import io
+import multiprocessing
+import operator
 import os
 import subprocess
 import sys
@@ -15,6 +17,7 @@ from asd_core.cli.main import main
 from asd_core.model import scoring
 from asd_core.model.journal import code_digest, open_journal
 from asd_core.model.parcels import Parcel
+from asd_core.model.workers import process_pool
 from asd_core.progress import silent
 from asd_core.synthetic.machines import machine_sound
 
@@ -117,6 +120,18 @@ def test_processes_give_the_same_scores_in_a_script_without_a_guard(folder, expe
     done = subprocess.run([sys.executable, script], cwd=folder, env=found, capture_output=True)
     assert list(map(float, done.stdout.split())) == pytest.approx(list(expected.score))
     assert done.stderr == b""
+
+
+def test_stopping_early_ends_the_worker_processes():
+    with process_pool(1, "") as pool:
+        next(pool.map(operator.add, ["text"] * 100))
+        (worker,) = [child for child in multiprocessing.active_children() if "Loky" in child.name]
+    assert not worker.is_alive()
+
+
+def test_a_worker_process_that_dies_is_reported():
+    with pytest.raises(asd_core.AsdError, match="worker stopped"), process_pool(1) as pool:
+        list(pool.map(lambda shared, status: os._exit(status), [1]))
 
 
 def test_an_interrupted_batch_resumes_and_is_never_stale(model, tmp_path, monkeypatch):

@@ -31,30 +31,25 @@ _shared: Any = None
 
 @dataclass(frozen=True)
 class Pool:
+    """Leaving the context that gave it drops all unfinished work."""
+
     size: int
     submit: Callable[[Callable[[Any, Any], Any], Any], Any]
 
     def map(self, function: Callable[[Any, T], R], items: Iterable[T]) -> Iterator[R]:
         """`function(shared, item)` for each item, in order, running only a little ahead."""
         ahead: deque[Any] = deque()
-        try:
-            for item in items:
-                ahead.append(self.submit(function, item))
-                if len(ahead) > 4 * self.size:
-                    yield ahead.popleft().result()
-            while ahead:
+        for item in items:
+            ahead.append(self.submit(function, item))
+            if len(ahead) > 4 * self.size:
                 yield ahead.popleft().result()
-        finally:
-            for future in ahead:
-                future.cancel()
+        while ahead:
+            yield ahead.popleft().result()
 
 
 @dataclass(frozen=True)
 class _Deferred:
     result: Callable[[], Any]
-
-    def cancel(self) -> None:
-        """Nothing has started."""
 
 
 @contextmanager
@@ -65,8 +60,12 @@ def inline_pool(shared: object = None) -> Iterator[Pool]:
 
 @contextmanager
 def thread_pool(size: int, shared: object = None) -> Iterator[Pool]:
-    with thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(size) as executor:
-        yield Pool(size, lambda function, item: executor.submit(function, shared, item))
+    executor = ThreadPoolExecutor(size)
+    with thread_pools().limit(limits=1, user_api="blas"):
+        try:
+            yield Pool(size, lambda function, item: executor.submit(function, shared, item))
+        finally:
+            executor.shutdown(cancel_futures=True)
 
 
 @contextmanager
