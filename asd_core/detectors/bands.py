@@ -32,20 +32,27 @@ class BandsSettings(ViewRecipe):
 
     steady_width: int = 4
     impacts_width: int = 2
-    fine_width: int = 28
+    fine_width: int = 14
     tones_width: int = 56
-    slack_db: float = 0.3
+    slack_db: float = 0.2
     """Added to distances, so that a very steady machine is not held to a hair's breadth."""
     impacts_slack_db: float = 0.03
     """Less, since strokes repeat more exactly than noise does, and faults in them are small."""
-    least_tone_db: float = 2.5
+    least_tone_db: float = 1.5
     """Noise alone lifts single bins this far."""
     broad_power: float = 0.6
-    broad_variance: float = 0.03
+    broad_variance: float = 0.05
     narrow_power: float = 8
-    narrow_variance: float = 0.15
+    narrow_variance: float = 0.25
     narrow_handicap: float = 2
-    tones_handicap: float = 1
+    tones_handicap: float = 0.5
+    gross_ratio: float = 4
+    gross_slope: float = 1
+    """Past this many times the usual distance, a total grows in proportion and not by its log."""
+    gross_band_db: float = 14
+    gross_tone_db: float = 20
+    gross_db_a_point: float = 1.5
+    """Likewise for one band that is this far past twice its usual distance."""
     sharpness: float = 2
 
 
@@ -69,6 +76,7 @@ class Bands(Detector[BandsSettings]):
     Settings = BandsSettings
     default_filter = "auto"
     keeps_unfiltered = True
+    highest_healthy_score = 6.0
 
     @classmethod
     def estimate_seconds(cls, settings: BandsSettings, audio_s: float) -> float:
@@ -101,7 +109,7 @@ class Bands(Detector[BandsSettings]):
         known_to_others = np.where(groups[rows, None] == holder, runner_up, self._known_tones)
         distances["tones"] = self._new_tones(tones[rows], known_to_others)
         self._usual = {view: _smoothed(each.mean(axis=0)) for view, each in distances.items()}
-        totals = self._totals(distances, np.inf)
+        totals = np.log(self._totals(distances, np.inf))
         added = [reading.added_variance for reading in self._readings]
         self._centres, self._spreads = totals.mean(axis=0), np.sqrt(totals.var(axis=0) + added)
 
@@ -171,6 +179,8 @@ class Bands(Detector[BandsSettings]):
                 _Reading(view, settings.narrow_power, settings.narrow_variance, handicap)
                 for view, handicap in (
                     ("steady", settings.narrow_handicap),
+                    ("impacts", settings.narrow_handicap),
+                    ("rhythm", settings.narrow_handicap),
                     ("tones", settings.tones_handicap),
                 )
             ),
@@ -197,13 +207,13 @@ class Bands(Detector[BandsSettings]):
         return weights
 
     def _totals(self, distances: Arrays, bandwidth_hz: float) -> Array:
-        """(rows, readings): the log of each reading's power mean."""
+        """(rows, readings): each reading's power mean of distance over usual distance."""
         weights = self._weights(bandwidth_hz)
         totals = []
         for reading in self._readings:
             usual, weight = self._usual[reading.view], weights[reading.view]
             ratios = distances[reading.view].astype(float) / usual
-            totals.append(np.log(ratios**reading.power @ weight / weight.sum()) / reading.power)
+            totals.append((ratios**reading.power @ weight / weight.sum()) ** (1 / reading.power))
         return np.stack(totals, axis=1)
 
     def _standardised(self, features: Arrays) -> tuple[Arrays, Array]:
@@ -211,9 +221,25 @@ class Bands(Detector[BandsSettings]):
         itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
         distances = {v: self._distances(v, features[v][None], itself) for v in _MATCHED}
         distances["tones"] = self._new_tones(features["tones"][None], self._known_tones)
-        totals = self._totals(distances, float(features.get("bandwidth_hz", np.inf)))[0]
-        handicaps = [reading.handicap for reading in self._readings]
-        return distances, (totals - self._centres) / self._spreads - handicaps
+        bandwidth_hz = float(features.get("bandwidth_hz", np.inf))
+        totals = self._totals(distances, bandwidth_hz)[0]
+        standardised = (np.log(totals) - self._centres) / self._spreads
+        settings, weights = self.settings, self._weights(bandwidth_hz)
+        # A log alone would let a gross fault hide under the wide threshold of a few clips.
+        for place, reading in enumerate(self._readings):
+            if reading.power == settings.broad_power:
+                gross = settings.gross_slope * (totals[place] - settings.gross_ratio)
+                gross /= self._spreads[place]
+            else:
+                beyond = distances[reading.view][0] - 2 * self._usual[reading.view]
+                least = (
+                    settings.gross_tone_db if reading.view == "tones" else settings.gross_band_db
+                )
+                gross = (
+                    beyond[weights[reading.view] > 0].max() - least
+                ) / settings.gross_db_a_point
+            standardised[place] += max(0, gross) - reading.handicap
+        return distances, standardised
 
 
 def representative_windows(windows: Sequence[Arrays]) -> Array:

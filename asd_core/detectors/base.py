@@ -75,6 +75,9 @@ class Detector(Part[S]):
     """If not, a large training set is calibrated on one holdout rather than by folds."""
     keeps_unfiltered: ClassVar[bool] = False
     """Scores of separate fits share one scale, so a filtered branch gets an unfiltered twin."""
+    highest_healthy_score: ClassVar[float] = float("inf")
+    """Where scores have a fixed scale: a held-out one above this counts as this, so that one
+    freak recording cannot lift the threshold out of reach."""
 
     @abstractmethod
     def describe(self, window: Array) -> Arrays:

@@ -21,7 +21,7 @@ from asd_core.progress import Progress, silent, span
 
 _FOLDS = 5
 _FOLDS_WHERE_CHEAP = 10
-_MOST_GROUPS_FOR_COSTLY_FOLDS = 24
+_MOST_GROUPS_FOR_COSTLY_FOLDS = 100
 _MOST_GROUPS_FOR_FILTER_FOLDS = 100
 _MOST_FILTER_WINDOWS = 64
 _MOST_EXTRA_CLIPS = 200
@@ -116,6 +116,7 @@ class Fitter:
             step(1, "Setting the threshold from held-out recordings")
         groups = {self.corpus.windows[index].group for index in self.scores_by_window}
         all_scores = np.stack(list(self.scores_by_window.values()))
+        all_scores = np.minimum(all_scores, self.plan.detector.highest_healthy_score)
         return branches, HeldOut(all_scores, len(groups), crop_s, np.stack(crops, axis=1))
 
     def _folds(self) -> list[Array]:
