@@ -8,14 +8,13 @@ The clips are synthetic and last 10 s. A fifth of them train `bands`, and 20 the
 import argparse
 import os
 import shutil
-import statistics
 import tempfile
 import time
-from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
+from statistics import median
 
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Locator, Page, sync_playwright
 
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
@@ -50,15 +49,25 @@ _TIMED_CLICK = """element => new Promise(resolve => {
 })"""
 
 
-def time_demo(page: Page, folder: Path) -> float:
-    """From starting the server to a verdict on screen, with no workspace and no compiled code."""
+def time_demo(page: Page, folder: Path, *, bytecode: bool) -> str:
+    """From starting the server to a verdict on screen, with no workspace and no caches.
+
+    pip compiles what it installs; some installers leave that to the first run.
+    """
+    folder /= f"demo-{bytecode}"
+    cold = {"NUMBA_CACHE_DIR": str(folder / "numba")}
+    cold |= {} if bytecode else {"PYTHONPYCACHEPREFIX": str(folder / "bytecode")}
     started = time.perf_counter()
-    cold = {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "NUMBA_CACHE_DIR": str(folder)}
-    with Server(folder / "demo", **cold) as server:
+    with Server(folder / "workspace", **cold) as server:
         page.goto(server.url())
         page.get_by_role("button", name="Try the demo").click()
         page.get_by_text("Anomalous").first.wait_for()
-        return time.perf_counter() - started
+        seconds, cpu_s = time.perf_counter() - started, server.cpu_s()
+        page.goto("about:blank")
+    when = "as pip installs it" if bytecode else "with no bytecode at all"
+    return (
+        f"Server start to the demo's first verdict, {when}: {seconds:.1f} s ({cpu_s:.1f} s of CPU)"
+    )
 
 
 def fill(workspace: Workspace, clips: int) -> None:
@@ -84,33 +93,36 @@ def fill(workspace: Workspace, clips: int) -> None:
     train_model(workspace, machine.id)
 
 
-def time_pages(page: Page, workspace: Workspace) -> list[tuple[str, list[float]]]:
-    def go(name: str) -> float:
-        link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=name)
-        return link.evaluate(_TIMED_CLICK) / 1000
+def time_pages(page: Page, workspace: Workspace) -> list[list[str]]:
+    """For each page: the median and the longest wait, and the median of the server's CPU time."""
 
-    def next_clip() -> float:
-        return page.get_by_role("button", name="Next").first.evaluate(_TIMED_CLICK) / 1000
+    def click(target: Locator) -> tuple[float, float]:
+        cpu_s = server.cpu_s(workers=False)
+        return target.evaluate(_TIMED_CLICK) / 1000, server.cpu_s(workers=False) - cpu_s
+
+    def go(name: str) -> tuple[float, float]:
+        return click(page.get_by_test_id("stSidebarNav").get_by_role("link", name=name))
 
     with Server(workspace.folder) as server:
-        page.goto(server.url("map"))
+        page.goto(server.url("explain"))
         settle(page)
         for name in PAGES:
             go(name)
-        _wait_until(lambda: not any(job.active for job in workspace.jobs.all()))
+        while any(job.active for job in workspace.jobs.all()):
+            page.wait_for_timeout(1000)
         rounds = [[go(name) for name in PAGES] for _ in range(_REPEATS + 1)][1:]
-        rows = [(name, [each[place] for each in rounds]) for place, name in enumerate(PAGES)]
+        timed = {name: [each[place] for each in rounds] for place, name in enumerate(PAGES)}
         for name in ("Explain", "Review"):
             go(name)
-            rows.append((f"Next clip on {name}", [next_clip() for _ in range(_REPEATS)]))
+            following = page.get_by_role("button", name="Next").first
+            timed[f"Next clip on {name}"] = [click(following) for _ in range(_REPEATS)]
         if "Traceback" in server.log():
             raise SystemExit(f"A page failed, so its time means nothing:\n{server.log()}")
+    rows = []
+    for name, pairs in timed.items():
+        waits, cpu = zip(*pairs, strict=True)
+        rows.append([name, *(f"{s:.2f}" for s in (median(waits), max(waits), median(cpu)))])
     return rows
-
-
-def _wait_until(condition: Callable[[], bool]) -> None:
-    while not condition():
-        time.sleep(1)
 
 
 def main() -> None:
@@ -124,19 +136,14 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 1400, "height": 1000})
         page.set_default_timeout(_PATIENCE_MS)
-        if options.only != "pages":
-            print(
-                f"Server start to the demo's first verdict: {time_demo(page, Path(folder)):.1f} s"
-            )
+        for bytecode in (True, False) if options.only != "pages" else ():
+            print(time_demo(page, Path(folder), bytecode=bytecode), flush=True)
         if options.only != "demo":
             workspace = Workspace((options.keep or Path(folder)) / f"{options.clips}-clips")
             if not workspace.machines.all():
                 fill(workspace, options.clips)
-            rows = [
-                [name, f"{statistics.median(times):.2f}", f"{max(times):.2f}"]
-                for name, times in time_pages(page, workspace)
-            ]
-            print(markdown_table([f"{options.clips:,} clips", "Median (s)", "Slowest (s)"], rows))
+            headings = [f"{options.clips:,} clips", "Median (s)", "Slowest (s)", "Server CPU (s)"]
+            print(markdown_table(headings, time_pages(page, workspace)))
 
 
 if __name__ == "__main__":

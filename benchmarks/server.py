@@ -54,6 +54,11 @@ class Server:
             time.sleep(0.05)
         raise RuntimeError(f"The app did not start:\n{self.stop()}")
 
+    def cpu_s(self, *, workers: bool = True) -> float:
+        server = psutil.Process(self.process.pid)
+        processes = [server, *(server.children(recursive=True) if workers else [])]
+        return sum(sum(process.cpu_times()[:2]) for process in processes)
+
     def log(self) -> str:
         self._log.seek(0)
         return self._log.read()

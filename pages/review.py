@@ -31,10 +31,11 @@ else:
     )
     table = table[table.baseline == machine.baseline_id]
     status = review.status(workspace, machine)
-    if status.need == "stopped":
+    stopped = int((review.queue(table).cause == "stopped").sum())
+    if status.need == "stopped" or stopped:
+        which = "its latest recording" if status.need == "stopped" else count(stopped, "recording")
         st.error(
-            "**The machine seems not to be running** in its latest recording.",
-            icon=":material/stop_circle:",
+            f"**The machine seems not to be running** in {which}.", icon=":material/stop_circle:"
         )
     if status.drift:
         st.warning(

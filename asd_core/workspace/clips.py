@@ -124,8 +124,7 @@ class Clips:
         with self._catalogue.transaction():
             self._catalogue.update("clips", clip_ids, **cells)
             if "recorded" in cells:
-                for machine_id in {clip.machine_id for clip in self.several(clip_ids)}:
-                    self._machines.place_clips(machine_id or 0)
+                self._machines.place_clips(clip_ids)
 
     def several(self, clip_ids: Sequence[int]) -> list[Clip]:
         return self.where(f"id IN {LIST}", as_json(clip_ids))
@@ -159,7 +158,7 @@ class Clips:
             self._catalogue.rows(
                 f"DELETE FROM scores WHERE clip_id IN {LIST}", as_json([row[0] for row in moved])
             )
-            self._machines.place_clips(machine_id)
+            self._machines.place_clips(clip_ids)
         return len(moved)
 
 

@@ -70,8 +70,7 @@ def import_recordings(
         with workspace.catalogue.transaction():
             for arrival in batch:
                 _record(workspace, arrival, machine_id, report)
-            for touched in report.machine_ids:
-                workspace.machines.place_clips(touched)
+            workspace.machines.place_clips(report.clip_ids[-len(batch) :])
         done += len(batch)
         progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
     return report
@@ -157,8 +156,7 @@ def apply_table(workspace: Workspace, machine_id: int | None, table: bytes) -> s
         for name, clip_ids in moves.items():
             touched.append(workspace.machines.named_or_added(name).id)
             workspace.clips.move(clip_ids, touched[-1])
-        for each in touched:
-            workspace.machines.place_clips(each)
+        workspace.machines.place_clips([clip.id for clip in clips])
     for each in touched:
         queue_scoring(workspace, each)
     return (

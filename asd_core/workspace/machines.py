@@ -1,12 +1,13 @@
 """Machines, their settings, and their baselines: the spans between repairs."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from asd_core.errors import AsdError
-from asd_core.workspace.catalogue import Catalogue, as_json, as_text, as_time
+from asd_core.workspace.catalogue import LIST, Catalogue, as_json, as_text, as_time
 
 _LONGEST_NAME = 120
 
@@ -84,7 +85,8 @@ class Machines:
             self._catalogue.insert(
                 "baselines", machine_id=machine_id, started=as_text(started), note=note
             )
-            self.place_clips(machine_id)
+            clips = self._catalogue.rows("SELECT id FROM clips WHERE machine_id = ?", machine_id)
+            self.place_clips([row[0] for row in clips])
 
     def undo_baseline(self, machine_id: int) -> None:
         """Takes back the latest baseline, provided that nothing was trained for it."""
@@ -97,14 +99,13 @@ class Machines:
             )
             self._catalogue.rows("DELETE FROM baselines WHERE id = ?", last.id)
 
-    def place_clips(self, machine_id: int) -> None:
-        """Puts each of a machine's clips in the baseline that its time falls in."""
-        baseline = """(SELECT max(b.id) FROM baselines b WHERE b.machine_id = clips.machine_id
-            AND ifnull(b.started, '') <= ifnull(recorded, added))"""
+    def place_clips(self, clip_ids: Sequence[int]) -> None:
+        """Puts each clip in the baseline of its machine that its time falls in."""
         self._catalogue.rows(
-            f"UPDATE clips SET baseline_id = {baseline} "
-            f"WHERE machine_id = ? AND baseline_id IS NOT {baseline}",
-            machine_id,
+            f"""UPDATE clips SET baseline_id =
+            (SELECT max(b.id) FROM baselines b WHERE b.machine_id = clips.machine_id
+            AND ifnull(b.started, '') <= ifnull(recorded, added)) WHERE id IN {LIST}""",
+            as_json(clip_ids),
         )
 
     def _free(self, name: str, own_id: int | None = None) -> str:

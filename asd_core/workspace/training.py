@@ -219,14 +219,14 @@ def _fit(
 
     files = sources(healthy)
     named = {file.name: clip for file, clip in zip(files, healthy, strict=True)}
-    rows = [(name, clip.group, clip.domain, clip.recorded) for name, clip in named.items()]
+    rows = [(name, "healthy", c.group, c.domain, c.recorded) for name, c in named.items()]
     arguments = asdict(options)
     arguments.update({argument: sources(clips) for argument, clips in extras.items()})
     arguments["interference"] = [Path(options.interference)] if options.interference else []
     model = train(
         files,
         others={name: sources(clips) for name, clips in others.items()},
-        metadata=pd.DataFrame(rows, columns=["file", "group", "domain", "time"]),
+        metadata=pd.DataFrame(rows, columns=["file", "label", "group", "domain", "time"]),
         exclude={name: clip.excluded for name, clip in named.items() if clip.excluded},
         keep=sources([clip for clip in healthy if clip.keep]),
         progress=progress,

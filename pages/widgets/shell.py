@@ -38,7 +38,6 @@ SYNTHETIC_BADGE = ":violet-badge[:material/science: Synthetic demo]"
 
 
 def run() -> None:
-    st.set_page_config(page_icon=str(ROOT / "assets" / "icon.svg"), layout="wide")
     page = _navigation()
     st.session_state.in_shell = True
     st.logo(str(ROOT / "assets" / "logo.svg"), icon_image=str(ROOT / "assets" / "icon.svg"))
@@ -137,6 +136,9 @@ def _sentence(error: Exception) -> str:
 
 
 def _navigation() -> Any:
+    # Without an icon of ours set first, the browser fetches the page's own from Google.
+    st.set_page_config(page_icon=str(ROOT / "assets" / "icon.svg"), layout="wide")
+
     def entry(title: str, icon: str) -> Any:
         script = ROOT / "pages" / f"{title.lower()}.py"
         return st.Page(script, title=title, icon=f":material/{icon}:")

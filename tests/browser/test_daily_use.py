@@ -3,6 +3,7 @@ from playwright.sync_api import expect
 
 from asd_core.audio.sources import Source
 from asd_core.workspace.importing import import_recordings, queue_import
+from asd_core.workspace.scoring import score_machine
 from asd_core.workspace.training import train_model
 from benchmarks.server import settle
 
@@ -45,6 +46,19 @@ def test_the_queue_is_worked_by_keyboard_and_one_click_retrains(visit, populated
     page.get_by_role("button", name="Use this model").click()
     expect(page.get_by_text("Model 1: bands now gives the verdicts")).to_be_visible()
     assert populated.machines.get(twin.id).model_id == twin.model_id
+
+
+def test_two_tabs_and_another_process_see_each_others_work(visit, server, populated, twin, valve):
+    first = visit("review", machine=twin.id)
+    second = first.context.new_page()
+    second.goto(server.url("review", machine=twin.id))
+    second.get_by_role("button", name="Mark healthy").click()
+    expect(second.get_by_text("is out of date")).to_be_visible()
+    import_recordings(populated, valve[1][10], twin.id)
+    score_machine(populated, twin.id)
+    for tab in (first, second):
+        expect(tab.get_by_text("9 new clips")).to_be_visible()
+        expect(tab.get_by_text("is out of date")).to_be_visible()
 
 
 def test_deleting_a_machine_asks_first_and_names_the_models(visit, populated, twin):

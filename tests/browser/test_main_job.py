@@ -7,6 +7,8 @@ from benchmarks.server import settle
 
 
 def upload(page, paths):
+    expect(page.get_by_text("These recordings are")).to_be_visible()
+    settle(page)
     page.get_by_test_id("stFileUploaderDropzoneInput").first.set_input_files(paths)
     page.get_by_role("button", name="Add recordings").click()
 
@@ -43,7 +45,7 @@ def test_healthy_clips_in_verdicts_out_and_all_there_after_a_restart(
     page.locator(".st-key-queue_list button").first.click()
     page.get_by_role("button", name="Explain").click()
     expect(page.get_by_role("heading", name="Explain", exact=True)).to_be_visible()
-    reason = page.get_by_test_id("stMain").get_by_text("healthy recording").first
+    reason = page.locator(".verdict .summary")
     expect(reason).to_contain_text("Hz")
     said, bookmark = reason.inner_text(), page.url
 
