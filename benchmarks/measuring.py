@@ -67,19 +67,17 @@ def hardware() -> str:
 
 
 def write_fan_clips(
-    folder: Path, count: int, *, seed: int = 0, rate: int = 16_000, microphones: int = 1
+    folder: Path, count: int, *, rate: int = 16_000, microphones: int = 1
 ) -> list[Path]:
     """Different 16-bit WAV files of a healthy synthetic fan, mixed from a few sounds for speed."""
-    seeds = range(
-        seed * _DIFFERENT_SOUNDS, seed * _DIFFERENT_SOUNDS + min(count, _DIFFERENT_SOUNDS)
-    )
+    seeds = range(min(count, _DIFFERENT_SOUNDS))
 
     def placed(sound: Any, place: int) -> Any:
         return at_microphones(sound, rate, microphones=microphones, place=place)
 
     fans = [placed(machine_sound("fan", seed=each, rate=rate), 0) for each in seeds]
     halls = [0.007 * placed(hall_noise(seed=each, rate=rate), 1 + each) for each in seeds]
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     folder.mkdir(parents=True)
     paths = [folder / f"{number:05}.wav" for number in range(count)]
     for number, path in enumerate(paths):

@@ -71,8 +71,8 @@ def import_clips(paths: list[Path], folder: Path) -> float:
 
 
 def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
-    every = write_fan_clips(folder / "healthy", clips * (10 if tenfold else 1))
-    healthy, new = every[:clips], write_fan_clips(folder / "new", clips, seed=1)
+    every = write_fan_clips(folder / "clips", clips * (11 if tenfold else 2))
+    new, healthy, every = every[:clips], every[clips : 2 * clips], every[clips:]
     model, large = folder / "fan.asd", folder / "large.asd"
 
     training_s, peak = measure(train_default, healthy, model)

@@ -111,7 +111,7 @@ def test_processes_give_the_same_scores_in_a_script_without_a_guard(folder, expe
     script = tmp_path / "script.py"
     script.write_text(
         "import sys, asd_core, asd_core.model.scoring as scoring\n"
-        "scoring._WORTH_PROCESSES_S = 0\n"
+        "scoring._PROCESS_START_S = 0\n"
         "scoring.core_count = lambda: 2\n"
         "print(*asd_core.load_model('pump.asd').score('new').score)\n"
         "assert 'joblib.externals.loky' in sys.modules\n"

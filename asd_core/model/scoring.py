@@ -27,8 +27,9 @@ R = TypeVar("R")
 Work = Callable[[Model, Source], R]
 
 COLUMNS = ("file", "score", "threshold", "verdict", "problem", "cause", "trained_on")
-# Threads start at once but share the interpreter's lock; processes take about half a second.
-_WORTH_PROCESSES_S = 3.0
+# Threads start at once but share the interpreter's lock; processes take a moment to start.
+_PROCESS_START_S = 0.7
+_THREAD_EFFICIENCY = 0.85
 _MOST_THREADS = 4
 _TIMED_CLIPS_A_THREAD = 8
 _MOST_CLIPS_A_PARCEL = 16
@@ -145,11 +146,12 @@ def _on_cores(work: Work[R], model: Model, sources: Sequence[Source], jobs: int)
             seconds.append(took)
             yield result
         left_s = sorted(seconds)[len(seconds) // 2] * len(rest) / threads
+        saved_s = left_s * (1 - _THREAD_EFFICIENCY * threads / jobs)
         # A daemon, such as another pool's worker, may not have processes of its own.
-        if left_s < _WORTH_PROCESSES_S or multiprocessing.current_process().daemon:
+        if saved_s <= _PROCESS_START_S or multiprocessing.current_process().daemon:
             yield from pool.map(work, rest)
             return
-    with process_pool(min(jobs, len(rest), 1 + int(2 * left_s)), model_bytes(model)) as pool:
+    with process_pool(min(jobs, len(rest)), model_bytes(model)) as pool:
         yield from _in_parcels(pool, work, rest)
 
 
