@@ -8,23 +8,23 @@ healthy gear's mean level. `gain` trains two U-Nets and `noise` one for each cla
 
 import argparse
 import json
+import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import numpy as np
 import safetensors.numpy
 
-import asd_core
 from asd_core.arrays import Array
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
-from asd_core.detectors.registry import detector_class, detector_names
+from asd_core.detectors.base import TrainingData
+from asd_core.detectors.registry import detector_names
 from asd_core.evaluation import metrics
 from asd_core.evaluation.markdown import markdown_table
 from asd_core.features.views import mel_power
@@ -33,6 +33,7 @@ from asd_core.filters.correlation import Correlation
 from asd_core.filters.measures import rms, si_sdr
 from asd_core.filters.spectral import Spectral, SpectralSettings
 from asd_core.filters.unet.settings import CorrelationSettings
+from asd_core.model.fitting import Plan
 from asd_core.model.training import make_plan
 from asd_core.part import Setup
 from asd_core.progress import silent
@@ -41,6 +42,7 @@ from benchmarks import planted, sets
 RATE = 16_000
 SETUP = Setup(RATE, 2.0)
 PLANTED_STRENGTH = 0.5
+_KNOWN_FAULTS = 25
 
 
 @dataclass
@@ -174,34 +176,30 @@ def fault_table(bench: Bench) -> str:
 
 
 def auc_table(bench: Bench, detectors: Sequence[str]) -> str:
-    def sources(part: str, sounds: Array) -> list[Source]:
-        pairs = zip(bench.clips[part], sounds, strict=True)
-        return [sets.in_memory(clip.source.name, sound, RATE) for clip, sound in pairs]
+    """Each detector hears only the filtered sound, as in the paper's Table 3."""
+    heard = {"none": bench.noisy} | {
+        each.name: {part: _through(each, sounds) for part, sounds in bench.noisy.items()}
+        for each in (bench.spectral(), bench.correlation)
+    }
+    groups = [clip.group for clip in bench.clips["train"]]
 
-    train, test, faulty = (sources(part, sounds) for part, sounds in bench.noisy.items())
-    clean = sources("train", bench.clean["train"])
-    trained = bench.correlation
-
-    def reuse(self: Correlation, *_: object) -> None:
-        self.restore(trained.state())
-
-    def auc(detector: str, filter: str) -> str:
-        # A supervised detector learns from the first half of the faults.
-        supervised = "faults" in detector_class(detector).needs.requires_one_of
-        known = faulty[: 25 * supervised]
-        given = clean if filter == "correlation" else ()
-        with mock.patch.object(Correlation, "fit", reuse):
-            model = asd_core.train(train, detector, filter, clean=given, faults=known)
-        scores = model.score(test + faulty[len(known) :])["score"].to_numpy()
+    def auc(plan: Plan, sounds: Mapping[str, Array]) -> str:
+        detector = plan.detector(plan.settings, SETUP)
+        train, test, faulty = ([detector.describe(x) for x in part] for part in sounds.values())
+        # A supervised detector learns from the first faulty takes, and is tested on the rest.
+        known = _KNOWN_FAULTS if "faults" in detector.needs.requires_one_of else 0
+        detector.fit(TrainingData(train, groups, [""] * len(train), faults=faulty[:known]), silent)
+        scores = np.array([detector.score(features) for features in test + faulty[known:]])
         is_faulty = np.arange(len(scores)) >= len(test)
         return f"{100 * metrics.auc(scores, is_faulty, np.ones((1, len(scores))))[0]:.1f}"
 
-    filters, rows = ("none", "spectral", "correlation"), []
+    rows = []
     for name in detectors:
         plan = make_plan(name)
         lacking = plan.detector.unavailable(plan.settings)
-        rows.append([name, *("unavailable" if lacking else auc(name, each) for each in filters)])
-    return markdown_table(["AUC %", *filters], rows)
+        rows.append([name, *("unavailable" if lacking else auc(plan, s) for s in heard.values())])
+        print(*rows[-1], file=sys.stderr, flush=True)
+    return markdown_table(["AUC %", *heard], rows)
 
 
 def _read(source: Source) -> Array:

@@ -48,7 +48,7 @@ if heard.healthy:
 change = f"{abs(heard.change_db):.1f} dB {'quieter' if heard.change_db < 0 else 'louder'}"
 st.markdown(
     f"**Filtered, this clip is {change}.** "
-    "If you hear the machine or its fault under *Removed*, trust *Raw*."
+    "*Removed* should hold only noise: if you hear a fault there, the filter is hiding it."
 )
 player(versions, key="listen", start_s=starts)
 

@@ -15,7 +15,6 @@ def command(
     ] = False,
 ) -> None:
     """Write a recording with the noise turned down, at its true level."""
-    from asd_core.atomic import atomic_file
     from asd_core.audio.sources import one_source
     from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
     from asd_core.errors import AsdError, UnusableAudioError
@@ -32,8 +31,8 @@ def command(
     loaded = load_model(model)
     try:
         filtering = Filtering(loaded, one_source(clip))
-        with atomic_file(out) as file, progress_bar() as progress:
-            filtering.write(file, removed=removed, progress=progress)
+        with progress_bar() as progress:
+            filtering.write(out, removed=removed, progress=progress)
     except UnusableAudioError as error:
         remark(f"asd: {clip}: {error}")
         raise typer.Exit(SOME_UNUSABLE) from error

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 # A fault changes the machine's colour, and a filter that knew only one would take it out.
 _MACHINE_COLOUR_DB = 6
+_LEAST_USEFUL_GAIN_DB = 0.1
 _GENERATED_S = 3.0
 _GENERATED_NOISES = 120
 _GENERATED_MACHINES = 60
@@ -84,12 +85,14 @@ class Correlation(Filter[CorrelationSettings]):
         start = Trial(network.to(best_device()), settings, by_remainder=by_remainder)
         network, table = sweep.run(start)
         self._network, self._subtracts = network.cpu().eval(), mode == "noise"
-        self.notes = {
-            "mode": mode,
-            "sweep": table,
-            "remark": f"A U-Net {_METHODS[mode]}. On held-out test mixtures it gained "
-            f"{table[0]['adjusted_si_sdr_db']:.1f} dB.",
-        }
+        gain_db = table[0]["adjusted_si_sdr_db"]
+        outcome = (
+            f"It made held-out test mixtures {gain_db:.1f} dB cleaner."
+            if gain_db >= _LEAST_USEFUL_GAIN_DB
+            else "It did not make held-out test mixtures cleaner, so train without it."
+        )
+        remark = f"A U-Net {_METHODS[mode]}. {outcome}"
+        self.notes = {"mode": mode, "sweep": table, "remark": remark}
 
     def apply(self, samples: Array) -> Array:
         return np.concatenate(list(in_blocks(self._apply_once, [samples[:1]], self.setup.rate)))

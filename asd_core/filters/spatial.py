@@ -18,8 +18,8 @@ WINDOW_S = 0.032
 _NEARER_BY_DB = 6
 _BLOCK_IN_TAPS = 8
 _REMARKS = {
-    "array": "Combines {count} microphones into a beam on the sound that every healthy clip has.",
-    "near-far": "Takes out of the near microphone (the first) what the far one also hears.",
+    "array": "The beam points at the sound that every healthy clip has.",
+    "near-far": "What the far microphone hears is taken out of the near one (the first).",
 }
 
 
@@ -59,7 +59,7 @@ class Spatial(Filter[SpatialSettings]):
         gains = _near_less_far(mixture) if kind == "near-far" else _beam(machine, mixture)
         taps = np.roll(scipy.fft.irfft(gains.T, size), size // 2, axis=1) * hann(size)
         self.restore({"taps": taps.astype(np.float32)})
-        self.notes = {"microphones": kind, "remark": _REMARKS[kind].format(count=count)}
+        self.notes = {"microphones": kind, "remark": _REMARKS[kind]}
 
     def apply(self, samples: Array) -> Array:
         """Filter and sum, by overlap-save: exactly linear, so it adds no sound of its own."""

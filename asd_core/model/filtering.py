@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import IO, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import soundfile
@@ -10,11 +11,12 @@ import soxr
 
 from asd_core import limits
 from asd_core.arrays import Array
+from asd_core.atomic import atomic_file
 from asd_core.audio.decode import open_decoder
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.audio.windows import WindowReader
-from asd_core.errors import UnusableAudioError
+from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.filters.base import Filter
 from asd_core.filters.blocks import in_blocks
 from asd_core.filters.measures import rms
@@ -80,17 +82,22 @@ class Filtering:
                 )
         return Audio(np.concatenate(blocks), self.rate)
 
-    def write(self, file: IO[bytes], *, removed: bool = False, progress: Progress = silent) -> None:
+    def write(self, path: Path, *, removed: bool = False, progress: Progress = silent) -> None:
         """As float WAV at its true level, a block at a time; RF64 where WAV cannot hold it."""
         with open_decoder(self.source) as decoder:
-            duration_s = (
-                decoder.duration_s or sum(b.shape[1] for b in decoder.blocks()) / decoder.rate
-            )
-        kind = "WAV" if 4 * duration_s * self.rate < _MOST_WAV_BYTES else "RF64"
-        with soundfile.SoundFile(file, "w", self.rate, 1, "FLOAT", format=kind) as out:
-            for raw, filtered in self._blocks():
-                out.write(raw - filtered if removed else filtered)
-                progress(min(1, out.frames / (duration_s * self.rate)), "Filtering")
+            seconds = decoder.duration_s or sum(b.shape[1] for b in decoder.blocks()) / decoder.rate
+        kind = "WAV" if 4 * seconds * self.rate < _MOST_WAV_BYTES else "RF64"
+        try:
+            # By name: through a Python file, libsndfile would swallow a full disk's error.
+            with (
+                atomic_file(path) as file,
+                soundfile.SoundFile(file.name, "w", self.rate, 1, "FLOAT", format=kind) as out,
+            ):
+                for raw, filtered in self._blocks():
+                    out.write(raw - filtered if removed else filtered)
+                    progress(min(1, out.frames / (seconds * self.rate)), "Filtering")
+        except soundfile.SoundFileError as error:
+            raise AsdError(f"{path} could not be written. Check the disk's free space.") from error
 
     def compare(self, start_s: float, duration_s: float) -> Comparison:
         raw, filtered = np.concatenate(list(self._blocks(start_s, duration_s)), axis=1)
