@@ -46,7 +46,7 @@ class BandsSettings(ViewRecipe):
     narrow_variance: float = 0.25
     narrow_handicap: float = 2
     tones_handicap: float = 0.5
-    gross_ratio: float = 4
+    gross_ratio: float = 6
     gross_slope: float = 1
     """Past this many times the usual distance, a total grows in proportion and not by its log."""
     gross_band_db: float = 14

@@ -18,6 +18,7 @@ _LEAST_GROUPS_FOR_RANKS = 19
 _MOST_DEGREES_OF_FREEDOM = 12
 """Background noise gives healthy scores a heavier tail than a normal one, however many."""
 _MOST_SHORT_WINDOW_STRAY = 4
+_SKEW_ALLOWANCE = 0.75
 _RARITY = np.linspace(-3, 30, 331)
 """Log odds against a healthy window scoring higher."""
 
@@ -42,6 +43,8 @@ class Calibration:
         """The score at each rarity."""
         tails, scores = expit(-_RARITY), np.sort(self.scores)
         spread = max(float(scores.std(ddof=1)), 1e-6) * np.sqrt(1 + 1 / self.groups)
+        # Healthy scores lean upwards, which a few of them rarely show.
+        spread *= 1 + _SKEW_ALLOWANCE / self.groups
         freedom = min(self.groups - 1, _MOST_DEGREES_OF_FREEDOM)
         bound = scores.mean() - spread * stdtrit(freedom, tails)
         if self.groups < _LEAST_GROUPS_FOR_RANKS:

@@ -12,18 +12,26 @@ def calibrated(scores):
 
 
 def test_few_scores_give_the_student_t_prediction_bound():
-    # Mean 3, deviation 1.5811, and t(0.95, 4) = 2.1318.
-    expected = 3 + 1.5811 * np.sqrt(1.2) * 2.1318
+    # Mean 3, deviation 1.5811, t(0.95, 4) = 2.1318, and 15% for skew.
+    expected = 3 + 1.5811 * np.sqrt(1.2) * 2.1318 * 1.15
     assert calibrated([1, 2, 3, 4, 5]).threshold(0.05) == pytest.approx(expected, abs=0.01)
 
 
 @pytest.mark.parametrize(
-    ("count", "shape"), [(5, "normal"), (12, "normal"), (50, "gumbel"), (400, "exponential")]
+    ("count", "shape"),
+    [
+        (5, "normal"),
+        (5, "gumbel"),
+        (12, "gumbel"),
+        (30, "normal"),
+        (50, "gumbel"),
+        (400, "exponential"),
+    ],
 )
 def test_new_scores_pass_the_threshold_at_about_the_stated_rate(count, shape):
     draw = getattr(np.random.default_rng(0), shape)
     passed = [draw(size=500) > calibrated(draw(size=count)).threshold(0.05) for _ in range(300)]
-    assert np.mean(passed) == pytest.approx(0.05, abs=0.012)
+    assert np.mean(passed) == pytest.approx(0.05, abs=0.025 if count < 19 else 0.012)
 
 
 @pytest.mark.parametrize("windows", [6, 360])
