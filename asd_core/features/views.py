@@ -106,14 +106,15 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
 
 def mel_power(samples: Array, rate: int, *, size: int, hop: int, bands: int, top: float) -> Array:
     filters = mel_filters(rate, size=size, bands=bands, high_hz=top)
-    return filters @ power_spectrogram(samples, size=size, hop=hop)
+    return np.ascontiguousarray(power_spectrogram(samples, size=size, hop=hop, pooling=filters))
 
 
 def impact_power(samples: Array, rate: int, recipe: ViewRecipe) -> tuple[Array, float]:
     """(impact bands, frames) mean power a bin, and the seconds from one frame to the next."""
     size = recipe.impact_size(rate)
-    power = power_spectrogram(samples, size=size, hop=size // 4)
-    return _impact_pooling(rate, recipe) @ power, size // 4 / rate
+    pooling = _impact_pooling(rate, recipe)
+    power = power_spectrogram(samples, size=size, hop=size // 4, pooling=pooling)
+    return np.ascontiguousarray(power), size // 4 / rate
 
 
 def prominence(levels_db: Array, *, bins: int) -> Array:
