@@ -26,7 +26,12 @@ from asd_core.workspace.worker import run_waiting
 from asd_core.workspace.workspace import Workspace
 
 PHASES = ("import", "training", "save")
-_PRELOADED = ["benchmarks.kills", "asd_core.model.training", "asd_core.model.scoring", "pandas"]
+_PRELOADED = [
+    "asd_core.workspace.training",
+    "asd_core.model.training",
+    "asd_core.model.scoring",
+    "pandas",
+]
 _CLIPS = 12
 
 

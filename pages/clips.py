@@ -55,8 +55,9 @@ if not table.empty:
         )
         adding.table_button(workspace, machine.id)
     rows = views[view]
+    columns = ("name", "label", "flaw") if view == "Recording problems" else clip_table.RECORDING
     rows = rows[rows["name"].str.contains(wanted, case=False, regex=False)] if wanted else rows
-    chosen = clip_table.choose_clips(rows, clip_table.RECORDING, "clips") if len(rows) else []
+    chosen = clip_table.choose_clips(rows, columns, "clips") if len(rows) else []
     with st.container(horizontal=True, vertical_alignment="center"):
         if chosen:
             st.markdown(f"**{count(len(chosen), 'clip')}**", width="content")

@@ -31,9 +31,9 @@ else:
     )
     table = table[table.baseline == machine.baseline_id]
     status = review.status(workspace, machine)
-    stopped = int((review.queue(table).cause == "stopped").sum())
-    if status.need == "stopped" or stopped:
-        which = "its latest recording" if status.need == "stopped" else count(stopped, "recording")
+    if status.need == "stopped":
+        stopped = status.waiting.get("stopped", 0)
+        which = "its latest recording" if status.stopped_now else count(stopped, "recording")
         st.error(
             f"**The machine seems not to be running** in {which}.", icon=":material/stop_circle:"
         )

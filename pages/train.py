@@ -23,6 +23,7 @@ with form, shell.boundary():
 with result, shell.boundary():
     if record:
         model_card.model_card(workspace, machine, record)
+        model_card.doubted_clips(workspace, machine, record)
     else:
         st.subheader("No model yet", anchor=False)
         st.markdown(
@@ -39,9 +40,6 @@ with result, shell.boundary():
             place.link("clips", "Add recordings", icon=":material/add:")
             model_history.import_button(workspace, machine)
 
-if record:
-    with shell.boundary():
-        model_card.doubted_clips(workspace, machine, record)
 if workspace.models.of(machine.id):
     models, compare, filtering = st.tabs(
         ["Models", "Compare detectors", "Noise filter"], key="train_tab", on_change="rerun"

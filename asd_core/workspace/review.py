@@ -30,17 +30,21 @@ class Status:
     machine: Machine
     clips: int
     waiting: dict[str, int]
-    """By verdict, the clips that nobody has reviewed."""
+    """By verdict, or else under "stopped", the clips that nobody has reviewed."""
     recent: list[tuple[str, str]]
     """The latest clips' verdicts and causes, oldest first."""
     drift: Drift | None
     out_of_date: bool
 
     @property
+    def stopped_now(self) -> bool:
+        return bool(self.recent) and self.recent[-1][1] == "stopped"
+
+    @property
     def need(self) -> Need:
         if self.machine.model_id is None:
             return "model" if self.clips else "recordings"
-        if self.recent and self.recent[-1][1] == "stopped":
+        if self.stopped_now or self.waiting.get("stopped"):
             return "stopped"
         if self.drift:
             return "drifting"
@@ -51,7 +55,11 @@ class Status:
 
 def status(workspace: Workspace, machine: Machine) -> Status:
     rows, keys = workspace.catalogue.rows, (machine.model_id, machine.baseline_id)
-    waiting = rows(f"SELECT s.verdict, count(*) {_NEW} AND NOT c.reviewed GROUP BY 1", *keys)
+    waiting = rows(
+        f"""SELECT iif(s.cause = 'stopped', s.cause, s.verdict), count(*) {_NEW}
+        AND NOT c.reviewed GROUP BY 1""",
+        *keys,
+    )
     recent = rows(
         f"""SELECT s.verdict, s.cause {_NEW}
         ORDER BY ifnull(c.recorded, c.added) DESC, c.id DESC LIMIT {_RECENT}""",

@@ -37,10 +37,10 @@ def delete_clips(workspace: Workspace, clip_ids: Sequence[int], key: str) -> Non
 
     def question() -> str:
         affected = models_trained_on(workspace, clip_ids)
-        said = f"These models were trained on them, and stay as they are:\n{affected}"
+        said = f"These models were trained on this sound, and stay as they are:\n{affected}"
         return (
             f"**Delete {clips} from the workspace?** Your original files are not touched.\n\n"
-            + (said if affected else "No model was trained on them.")
+            + (said if affected else "No model was trained on this sound.")
         )
 
     def act() -> str:

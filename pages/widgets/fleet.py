@@ -66,7 +66,8 @@ def _row(workspace: Workspace, status: Status) -> None:
 def _badges(status: Status) -> list[str]:
     badges = []
     if status.need == "stopped":
-        badges.append(":violet-badge[**■ Not running**]")
+        when = "" if status.stopped_now else f": {count(status.waiting['stopped'], 'clip')}"
+        badges.append(f":violet-badge[**■ Not running{when}**]")
     if status.drift:
         badges.append(
             f":red-badge[:material/trending_up: Drifting since {status.drift.start:%d %b}]"

@@ -64,7 +64,7 @@ def _baseline(workspace: Workspace, machine: Machine, key: str) -> None:
         st.markdown(f"New baseline on {baseline.started:%d %b %Y, %H:%M}. {escape(baseline.note)}")
     if later and machine.model_id is None:
         st.button("Take the last one back", icon=":material/undo:", on_click=shell.guarded(undo))
-    st.datetime_input("Back in service (empty for now)", None, key=f"{key}_time")
+    st.datetime_input("Back in service since (if not just now)", None, key=f"{key}_time")
     st.text_input("What was done", placeholder="New bearings", key=f"{key}_note")
     st.button("Start a new baseline", type="primary", on_click=shell.guarded(start))
 

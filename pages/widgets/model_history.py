@@ -8,7 +8,7 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.scoring import queue_scoring
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import confirm, shell
+from pages.widgets import confirm, place, shell
 from pages.widgets.model_card import use_button
 from pages.widgets.text import count, escape
 
@@ -33,6 +33,14 @@ def model_history(workspace: Workspace, machine: Machine) -> None:
                 f"{record.false_alarm_rate * 100:g}% false alarms]",
                 width="stretch",
             )
+            if record.id not in in_use and record.baseline_id == machine.baseline_id:
+                st.button(
+                    "Show",
+                    key=f"show_{record.id}",
+                    type="tertiary",
+                    on_click=place.move,
+                    kwargs={"model": record.id},
+                )
             if record.id not in in_use:
                 use_button(workspace, record, "history")
             _export(workspace, machine, record)

@@ -12,7 +12,7 @@ from asd_core.workspace import training
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TrainOptions
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import shell
+from pages.widgets import place, shell
 from pages.widgets.text import count, duration, escape
 from pages.widgets.weights import weights_panel
 
@@ -62,6 +62,7 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
 
     def train() -> None:
         training.queue_training(workspace, machine, options, use=use)
+        place.move(model=None)
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button(
@@ -156,5 +157,5 @@ def _field(name: str, declared: Setting, value: Any, key: str) -> Any:
     low, high = (
         None if limit is None else number(limit) for limit in (declared.low, declared.high)
     )
-    shared |= {"format": "%g"} if number is float else {}
+    shared |= {"format": "%g", "step": abs(declared.default) / 10 or 0.1} if number is float else {}
     return st.number_input(label, low, high, number(value), **shared)

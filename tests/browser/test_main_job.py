@@ -32,7 +32,7 @@ def test_healthy_clips_in_verdicts_out_and_all_there_after_a_restart(
     upload(page, healthy[:20])
     page.get_by_role("button", name="Next: train").click()
     expect(page.get_by_text("20 healthy recordings")).to_be_visible()
-    page.get_by_role("button", name="play_arrow Train").click()
+    page.locator(".st-key-train button").click()
     expect(page.get_by_role("heading", name="Model 1: bands")).to_be_visible()
     expect(page.get_by_text("The threshold")).to_contain_text("false alarms")
 

@@ -4,6 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
+from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.model.records import Assessment, WindowScore
 from asd_core.workspace import demo, review
@@ -45,6 +46,15 @@ def test_a_worsening_machine_comes_first_in_the_fleet(trained, wav):
         trained.clips.annotate([clip_id], recorded=datetime(2025, 3, day))
     first = review.fleet(trained)[0]
     assert (first.need, first.drift.end) == ("drifting", datetime(2025, 3, 7))
+
+
+def test_a_stopped_machine_comes_before_an_alarm(trained):
+    hiss = 1e-4 * np.random.default_rng(0).standard_normal(16_000, np.float32)
+    import_recordings(trained, Source("2025-02-20.wav", Audio(hiss, 16_000).encoded()), 1)
+    score_machine(trained, 1)
+    assert review.fleet(trained)[0].need == "stopped"
+    review.decide(trained, trained.clips.get(20), "", "stopped")
+    assert review.fleet(trained)[0].need == "anomalous"
 
 
 def test_neighbouring_windows_make_one_event():
