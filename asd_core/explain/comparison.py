@@ -69,6 +69,12 @@ class Comparison:
     def difference(self, view: str) -> Array:
         return self.views[view] - self.usual(view)
 
+    @property
+    def typical_difference(self) -> float:
+        """In dB, of the steady sound at most frequencies: a narrow fault does not move it."""
+        heard = self.inside("steady", 0, min(self.top_hz, self.profile.content_hz))
+        return float(np.median(np.abs(self.difference("steady")[heard])))
+
     def inside(self, view: str, low_hz: float, high_hz: float) -> slice:
         """A view's values in a band: the nearest one, if the band is too narrow to hold any."""
         hz = self.hz[view]

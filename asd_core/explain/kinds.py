@@ -22,6 +22,7 @@ _MOST_SUSPECTS = 6
 _MOST_CHANGES = 3
 _LEAST_SHARE_OF_FIRST = 0.15
 _LEAST_BAND_DB = 0.5
+_DEEP_PULSING_DB = 10.0
 _DROWNING_DB = 20.0
 _CLEAR_BAND_DB = 2.0
 
@@ -52,6 +53,8 @@ def find_changes(comparison: Comparison, suspects: Sequence[Suspect]) -> list[Ch
 def _same(known: Change, other: Change) -> bool:
     if _is_vague(known) or _is_vague(other):
         return known.overlap(other) > 0
+    if _pulses_in(known, other) or _pulses_in(other, known):
+        return True
     if known.louder != other.louder:
         return False
     if known.moments and other.moments:
@@ -65,12 +68,20 @@ def _is_vague(change: Change) -> bool:
     return change.kind == "pattern" or change.rates_hz is not None
 
 
+def _pulses_in(rhythm: Change, peaks: Change) -> bool:
+    """A band that swells and fades has higher peaks for that reason alone."""
+    is_pulsing = rhythm.kind == "rhythm" and rhythm.gap.usual > _DEEP_PULSING_DB
+    return is_pulsing and peaks.kind in ("clicks", "knocks") and rhythm.overlap(peaks) > 0.5
+
+
 def _joined(comparison: Comparison, known: Change, other: Change) -> Change:
     share = known.share + other.share
     if known.kind == other.kind == "band":
         low_hz, high_hz = min(known.low_hz, other.low_hz), max(known.high_hz, other.high_hz)
         known = _band_change(comparison, comparison.inside("steady", low_hz, high_hz))
-    elif _is_vague(known) and not _is_vague(other) and other.share > known.share / 4:
+    elif _is_vague(known):
+        known = known if _is_vague(other) or other.share < known.share / 4 else other
+    elif not _is_vague(other) and _pulses_in(other, known):
         known = other
     return replace(known, share=share)
 

@@ -103,6 +103,8 @@ def label(change: Change) -> str:
         return f"Tone moved to {tone}" if change.moved_from_hz else f"Tone at {tone} {size}"
     if change.kind == "rhythm":
         return f"Pulsing at {_rate(change.rate_hz)} Hz" if change.rate_hz else "Rhythm"
+    if change.kind == "clicks" and change.absent:
+        return "Clicks missing"
     if change.kind == "pattern":
         return "Unusual detail"
     names = {"clicks": "Click", "knocks": "Knock", "burst": "Brief sound", "level": "Level"}

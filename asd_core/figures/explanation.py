@@ -19,6 +19,7 @@ _VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burs
 _MARKED_DB = 1.0
 _MOST_POINTS = 700
 _MOST_HEALTHY_DOTS = 400
+_FARTHEST_SPANS = 2
 _HEIGHT = 300
 
 
@@ -124,30 +125,37 @@ def standing_figure(standing: Standing, verdict: str) -> go.Figure:
         y=np.arange(len(healthy)) * 0.618 % 1 - 0.5,
         name="Healthy recordings",
         mode="markers",
-        marker={"color": theme.translucent(theme.HEALTHY, 0.6), "size": 7},
+        marker={"color": theme.translucent(theme.HEALTHY, 0.8), "size": 7},
         hovertemplate="Healthy: %{x:.2f}<extra></extra>",
     )
+    # A gross fault's score would squeeze all the others into one dot.
+    farthest = standing.threshold + _FARTHEST_SPANS * (standing.threshold - healthy[0])
+    off_scale = standing.score > farthest
     own = go.Scatter(
-        x=[standing.score],
+        x=[min(standing.score, farthest)],
         y=[0],
         name="This clip",
-        mode="markers",
+        mode="markers+text",
+        text=[f"{standing.score:.1f}, off the scale  " if off_scale else ""],
+        textposition="middle left",
         marker={"color": style.colour, "symbol": style.marker, "size": 18},
-        hovertemplate="This clip: %{x:.2f}<extra></extra>",
+        hovertemplate=f"This clip: {standing.score:.2f}<extra></extra>",
     )
-    figure = theme.base_figure(
+    limits = (
+        (standing.check_threshold, "Check", theme.AMBER, "right"),
+        (standing.threshold, "Alarm", theme.VERMILION, "left"),
+    )
+    return theme.base_figure(
         [dots, own],
         x="Score (higher is more unusual)",
         height=170,
         yaxis={"visible": False, "range": (-0.8, 1.2), "fixedrange": True},
+        shapes=[_limit(colour, x0=at, x1=at, y0=-0.8, y1=1.2) for at, _, colour, _ in limits],
+        annotations=[
+            {"text": name, "x": at, "y": 1, "xanchor": side, "showarrow": False}
+            for at, name, _, side in limits
+        ],
     )
-    for score, name, state, side in (
-        (standing.check_threshold, "Check", "check", "top left"),
-        (standing.threshold, "Alarm", "anomalous", "top right"),
-    ):
-        line = {"color": theme.VERDICT_STYLES[state].colour, "dash": "dash", "width": 1.5}
-        figure.add_vline(score, line=line, annotation_text=name, annotation_position=side)
-    return figure
 
 
 def timeline_figure(why: Explanation) -> go.Figure:
@@ -186,15 +194,17 @@ def timeline_figure(why: Explanation) -> go.Figure:
                 hovertemplate="%{x:.0f} s · score %{y:.2f}<extra></extra>",
             )
         )
-    figure = theme.base_figure(
+    alarm, end_s = why.standing.threshold, float(ends[-1])
+    return theme.base_figure(
         traces,
         y="Score",
         height=200,
-        xaxis=theme.axis("Time (s)", range=(0, float(ends[-1]))),
-        shapes=[_shading(why.start_s, why.end_s)],
+        xaxis=theme.axis("Time (s)", range=(0, end_s)),
+        shapes=[
+            _shading(why.start_s, why.end_s),
+            _limit(theme.VERMILION, x0=0, x1=end_s, y0=alarm, y1=alarm),
+        ],
     )
-    alarm = {"color": theme.VERMILION, "dash": "dash", "width": 1.5}
-    return figure.add_hline(why.standing.threshold, line=alarm)
 
 
 def features_figure(why: Explanation) -> go.Figure:
@@ -208,6 +218,10 @@ def features_figure(why: Explanation) -> go.Figure:
         hovertemplate="%{x:+.1f}<extra></extra>",
     )
     return theme.base_figure([bars], x="Standard deviations from healthy", height=_HEIGHT)
+
+
+def _limit(colour: str, **ends: float) -> dict[str, Any]:
+    return {"type": "line", "line": {"color": colour, "dash": "dash", "width": 1.5}, **ends}
 
 
 def _shading(start: float, end: float) -> dict[str, Any]:

@@ -70,7 +70,7 @@ class Inspection:
                 audio.resampled(rate),
                 start_s=zoom.start_s,
                 scale=self.scale,
-                window_s=window_s,
+                window_s=min(window_s, zoom.end_s - zoom.start_s),
                 low_hz=zoom.low_hz,
                 high_hz=zoom.high_hz,
                 rows=_SIZE["rows"],

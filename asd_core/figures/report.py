@@ -98,9 +98,9 @@ def _section(why: Explanation) -> dict[str, Any]:
         "why": why,
         "player": player_html(player_payload(**figures.player_inputs(why))),
         "timeline": _plot(figures.timeline_figure(why)) if why.standing.windows[1:] else None,
-        "spectrum": _plot(spectrum.update_layout(height=250)),
+        "spectrum": _plot(spectrum),
         "view": figures.VIEW_NAMES[figures.telling_view(why)],
-        "course": _plot(figures.course_figure(why).update_layout(height=250)),
+        "course": _plot(figures.course_figure(why)),
         "standing": _plot(figures.standing_figure(why.standing, why.verdict)),
         "features": _plot(figures.features_figure(why)) if why.features else None,
     }

@@ -17,7 +17,7 @@ from asd_core.figures.spectrogram import Spectrogram
 
 _MOST_POINTS = 1500
 _CLIP_COLOURS = (theme.THIS_CLIP, theme.HEALTHY)
-_MARK_COLOURS = (theme.GREY, theme.BLUE, theme.VERMILION, theme.AMBER)
+_MARK_COLOURS = (theme.GREY, theme.BLUE, theme.VERMILION, theme.AMBER, theme.SKY)
 _DASHES = ("dot", "dash", "dashdot")
 _LEAST_LABEL_GAP = 0.045
 
@@ -63,24 +63,24 @@ def envelope_figure(
 def mark_frequencies(
     figure: go.Figure, marks: Sequence[FaultFrequency], axis: FrequencyAxis, *, on: str = "x"
 ) -> go.Figure:
-    """A line at each harmonic, across axis `on`. A label that would overlap another is left off."""
+    """A line at each harmonic, across axis `on`. The lowest come first where not all fit."""
     low, high = axis.span
     across = "y" if on == "x" else "x"
     shapes, labels = [], []
-    labelled: list[float] = []
+    drawn: list[float] = []
     styles = list(zip(marks, cycle(_MARK_COLOURS), cycle(_DASHES), strict=False))
     for multiple in range(1, max((mark.harmonics for mark in marks), default=0) + 1):
         for mark, colour, dash in styles:
             place = float(axis.position(multiple * mark.hz))
             if multiple > mark.harmonics or not low < place <= high:
                 continue
-            colour = colour if on == "x" else theme.ON_SPECTROGRAM
-            ends = {f"{on}0": place, f"{on}1": place, f"{across}0": 0, f"{across}1": 1}
-            line = {"color": colour, "width": 1, "dash": dash}
-            shapes.append({"type": "line", f"{across}ref": "paper", "line": line, **ends})
             gap = _LEAST_LABEL_GAP * (high - low) * (0.35 if on == "x" else 1)
-            if all(abs(place - other) > gap for other in labelled):
-                labelled.append(place)
+            if all(abs(place - other) > gap for other in drawn):
+                drawn.append(place)
+                colour = colour if on == "x" else theme.ON_SPECTROGRAM
+                ends = {f"{on}0": place, f"{on}1": place, f"{across}0": 0, f"{across}1": 1}
+                line = {"color": colour, "width": 1, "dash": dash}
+                shapes.append({"type": "line", f"{across}ref": "paper", "line": line, **ends})
                 labels.append(
                     {
                         "text": f"{multiple} × {mark.short}" if multiple > 1 else mark.short,

@@ -40,7 +40,7 @@ def spectrogram(
     """Of mono `audio`, which begins `start_s` into its recording."""
     size = frame_length(window_s, audio.rate)
     count = len(audio.samples)
-    hop = int(np.clip(count // columns, 1, size // 2))
+    hop = int(np.clip(count // columns, max(1, size // 32), size // 2))
     axis = FrequencyAxis(low_hz, high_hz or audio.rate / 2, scale)
     edges = axis.edges_hz(rows) * size / audio.rate
     # A row narrower than a bin shows the bin nearest to its middle.

@@ -23,6 +23,7 @@ from asd_core.model.model import Model
 from asd_core.model.records import Assessment, WindowScore
 
 _TIMBRE_NEIGHBOURS = 5
+_MOST_TIMBRE_WORDS = 3
 _healthy_timbre: WeakKeyDictionary[Model, dict[int, Array]] = WeakKeyDictionary()
 
 
@@ -43,10 +44,14 @@ def explain_recording(
     judged = judge(model, window, assessment.quality.faithful_rate)
     excuse = judged.excuse
     is_excused = excuse is not None and excuse.cause == assessment.cause
-    # Under a fault, a changed set-up stays undone, so that what is described is the fault.
-    undone = excuse if excuse and excuse.cause == "set-up" and not assessment.cause else None
-    window = judged.window if undone else window
     comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)
+    undone = None
+    if excuse and excuse.cause == "set-up" and not assessment.cause:
+        # Under a fault, a changed set-up stays undone, so that what is described is the fault.
+        # Turning a loud fault down lowers its score too, but takes the rest away from healthy.
+        again = Comparison(model.profile, judged.window.mono, window.start_s, judged.bandwidth_hz)
+        if again.typical_difference < comparison.typical_difference:
+            undone, window, comparison = excuse, judged.window, again
     nearest = _neighbour(model, int(comparison.others[0]))
     branches = _evidence(judged, window)
     if excuse and is_excused and excuse.stretch:
@@ -184,4 +189,5 @@ def _timbre(model: Model, comparison: Comparison) -> tuple[str, ...] | None:
     healthy = [known[index] for index in nearest if index in known]
     if len(healthy) < 2:
         return None
-    return tuple(timbre_words(timbre_frames(comparison.audio.samples, model.intake.rate), healthy))
+    own = timbre_frames(comparison.audio.samples, model.intake.rate)
+    return tuple(timbre_words(own, healthy)[:_MOST_TIMBRE_WORDS])

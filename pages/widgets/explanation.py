@@ -17,7 +17,7 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
 from pages.widgets import place, resources, shell
 from pages.widgets.player import player
-from pages.widgets.text import count, escape, verdict_badge, verdict_words
+from pages.widgets.text import escape, verdict_badge, verdict_words
 
 _CARD = """<div class="verdict" role="status" style="border-left: 6px solid {colour};
   border-radius: 8px; background: {tint}; padding: 12px 18px">
@@ -87,7 +87,7 @@ def listen(why: Explanation) -> None:
 def measurements(why: Explanation) -> None:
     assert why.standing
     spectrum, course = st.columns(2, gap="medium")
-    with spectrum, st.container(gap="xxsmall"):
+    with spectrum:
         _spectrum(why)
     with course, st.container(gap="xxsmall"):
         with _heading_row():
@@ -108,8 +108,8 @@ def measurements(why: Explanation) -> None:
 
 @st.fragment
 def _spectrum(why: Explanation) -> None:
-    telling = figures.telling_view(why)
-    with _heading_row():
+    telling, part = figures.telling_view(why), st.container(gap="xxsmall")
+    with part, _heading_row():
         st.subheader("Against the healthy range", anchor=False, width="stretch")
         view = st.segmented_control(
             "Spectrum",
@@ -120,7 +120,8 @@ def _spectrum(why: Explanation) -> None:
             label_visibility="collapsed",
             key=f"view_{telling}",
         )
-    _chart(figures.range_figure(why, view), "range")
+    with part:
+        _chart(figures.range_figure(why, view), "range")
 
 
 def _opinions(why: Explanation) -> None:
@@ -128,10 +129,12 @@ def _opinions(why: Explanation) -> None:
     if not why.opinions:
         place.link("train", "Train another detector for a second opinion", icon=":material/add:")
         return
-    agreeing = sum(verdict == why.verdict for _, verdict in why.opinions)
-    lines = [f"{verdict_badge(verdict)} {escape(name)}" for name, verdict in why.opinions]
-    lead = f"The same verdict from {agreeing} of {count(len(lines), 'other detector')}:"
-    st.markdown("  \n".join([lead, *lines]))
+    lines = [
+        f"{verdict_badge(verdict)} {escape(name)} "
+        f"{'agrees' if verdict == why.verdict else 'judges otherwise'}."
+        for name, verdict in why.opinions
+    ]
+    st.markdown("  \n".join(lines))
 
 
 def exclusion_button(why: Explanation, machine: Machine, clip: Clip) -> None:

@@ -1,5 +1,7 @@
 """The form for a machine's shaft speed and geometry."""
 
+from dataclasses import fields
+
 import streamlit as st
 
 from asd_core.errors import AsdError
@@ -14,14 +16,15 @@ def mechanics_button(machine: Machine) -> None:
     bearing = known.bearing if known else None
     label = f"{known.rpm:,g} rpm" if known else "Shaft speed"
 
-    def number(name: str, title: str, value: float | None, *, whole: bool = False) -> None:
+    def number(title: str, owner: object, name: str, *, whole: bool = False) -> None:
+        value = getattr(owner, name, 0)
         st.number_input(
             title,
-            value=value or None,
+            value=(value if whole else float(value)) or None,
             step=1 if whole else 1.0,
             format="%d" if whole else "%g",
             key=_key(machine, name),
-            width=150,
+            width=145,
         )
 
     with (
@@ -33,14 +36,14 @@ def mechanics_button(machine: Machine) -> None:
             "when a change matches one. The rest is optional. Clear the speed to remove them."
         )
         with st.container(horizontal=True):
-            number("rpm", "Shaft speed (rpm)", known and float(known.rpm))
-            number("teeth", "Gear teeth", known and known.teeth, whole=True)
-            number("blades", "Blades or vanes", known and known.blades, whole=True)
+            number("Shaft speed (rpm)", known, "rpm")
+            number("Gear teeth", known, "teeth", whole=True)
+            number("Blades or vanes", known, "blades", whole=True)
         with st.container(horizontal=True):
-            number("elements", "Balls or rollers", bearing and bearing.elements, whole=True)
-            number("element", "Their diameter (mm)", bearing and float(bearing.element_diameter))
-            number("pitch", "Pitch diameter (mm)", bearing and float(bearing.pitch_diameter))
-            number("angle", "Contact angle (°)", bearing and float(bearing.contact_degrees))
+            number("Balls or rollers", bearing, "elements", whole=True)
+            number("Their diameter (mm)", bearing, "element_diameter")
+            number("Pitch diameter (mm)", bearing, "pitch_diameter")
+            number("Contact angle (°)", bearing, "contact_degrees")
         st.form_submit_button("Save", type="primary", on_click=_save, args=(machine,))
         if known:
             st.caption(" · ".join(f"{f.short} {f.hz:,.1f} Hz" for f in fault_frequencies(known)))
@@ -54,7 +57,7 @@ def _key(machine: Machine, name: str) -> str:
 def _save(machine: Machine) -> None:
     rpm, teeth, blades, *sizes, angle = (
         st.session_state[_key(machine, name)]
-        for name in ("rpm", "teeth", "blades", "elements", "element", "pitch", "angle")
+        for name in ("rpm", "teeth", "blades", *(field.name for field in fields(Bearing)))
     )
     mechanics = None
     if rpm is not None:

@@ -59,9 +59,11 @@ def test_a_real_fault_is_told_drawn_and_played_and_next_moves_on(visit):
     region = page.locator(".asd-player button.region").first
     expect(region).to_contain_text("Click −")
     page.locator(".asd-player").evaluate(
-        """root => { window.heard = [];
-        new MutationObserver(() => heard.push(root.querySelector(
-            '.versions [aria-pressed=true]').textContent)).observe(root, {subtree: true, attributes: true})
+        """root => {
+            window.heard = [];
+            const playing = () => root.querySelector('.versions [aria-pressed=true]').textContent;
+            new MutationObserver(() => heard.push(playing()))
+                .observe(root, {subtree: true, attributes: true});
         }"""
     )
     region.click()

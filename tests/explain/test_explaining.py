@@ -167,7 +167,7 @@ def test_a_model_file_explains_alike_without_the_healthy_sound(rig, steady_model
         asd_core.load_model(tmp_path / "rig.asd").explain(clip),
     )
     assert (mailed.summary, mailed.regions) == (here.summary, here.regions)
-    assert "brighter" in here.timbre and here.nearest.sound.duration_s == 4
+    assert "sharper" in here.timbre and here.nearest.sound.duration_s == 4
     assert mailed.timbre is None and mailed.nearest.sound is None
 
 
@@ -212,3 +212,9 @@ def test_real_valve_faults_are_told_as_weaker_clicks(valve):
     ]
     assert len(weaker) >= 0.8 * len(flagged) >= 4
     assert all(why.regions[0].high_hz > 4000 for why in weaker)
+
+
+def test_loud_knocks_are_not_described_from_a_turned_down_copy(rig, steady_model):
+    why = steady_model.explain(rig.source(rig.steady(100) + 30 * rig.strikes([0.4, 1.7, 3.3], 7)))
+    assert (why.changes[0].kind, why.notes) == ("knocks", ())
+    assert np.abs(why.sound.samples).max() > 10
