@@ -52,7 +52,7 @@ class Correlation(Filter[CorrelationSettings]):
 
     @classmethod
     def estimate_seconds(cls, settings: CorrelationSettings, audio_s: float) -> float:
-        per_second = 0.007 * (0.5 + 0.5 * (settings.width / 16) ** 2)
+        per_second = 0.009 * (0.5 + 0.5 * (settings.width / 16) ** 2)
         if settings.sweep == "quick":
             return 10 + settings.steps * settings.batch * settings.example_s * per_second
         # For twelve candidates and two minutes of sound to learn from, without early stopping.
