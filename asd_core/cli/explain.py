@@ -1,7 +1,9 @@
 """asd explain"""
 
 import json
+import sys
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +14,7 @@ from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
 from asd_core.cli.score import parse_stretch
 from asd_core.errors import AsdError
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
+from asd_core.progress import silent
 
 if TYPE_CHECKING:
     from asd_core.explain.explanation import Explanation
@@ -70,6 +73,8 @@ def command(
     model, sources = load_model(model_file), find_sources(clips)
     if not sources:
         raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    if at is not None and len(sources) > 1:
+        raise AsdError(f"--at is a time in one recording, but {len(sources)} were given.")
     if healthy:
         model.find_healthy(healthy)
         if not model.healthy_sources:
@@ -77,11 +82,13 @@ def command(
     verdicts = set()
 
     def explained() -> Iterator["Explanation"]:
-        with progress_bar() as progress:
+        # On a terminal the results show the progress, and a bar would garble them.
+        with nullcontext(silent) if sys.stdout.isatty() else progress_bar() as progress:
             for done, source in enumerate(sources, 1):
                 why = explain_recording(model, source, at, stretches).with_mechanics(mechanics)
                 verdicts.add(why.verdict)
-                typer.echo(json.dumps(why.as_dict()) if as_json else _as_text(why))
+                text = json.dumps(why.as_dict()) if as_json else _as_text(why)
+                typer.echo(text.encode(errors="replace"))
                 progress(done / len(sources), "Explaining")
                 yield why
 

@@ -165,7 +165,7 @@ def _tone(change: Change) -> str:
     tone, (size, than) = hertz(change.tone_hz), _size(change.gap)
     if change.moved_from_hz:
         return f"A tone has moved from {hertz(change.moved_from_hz)} to {tone}."
-    if not change.absent:
+    if not change.absent or (change.louder and change.gap.beyond < _SURELY_NEW_DB):
         return f"The tone at {tone} is {size} {'louder' if change.louder else 'quieter'} {than}."
     if change.louder:
         return f"There is a new tone at {tone}, {size} louder {than}."
@@ -176,7 +176,8 @@ def _rhythm(change: Change, where: str) -> str:
     how = f"{'more' if change.louder else 'less'} strongly {_size(change.gap)[1]}"
     if change.rate_hz is not None:
         rate = _rate(change.rate_hz)
-        return f"There is a new rhythm: the sound {where} pulses {rate} times a second, {how}."
+        lead = "There is a new rhythm: the" if change.gap.beyond >= _LEAST_BEYOND_DB else "The"
+        return f"{lead} sound {where} pulses {rate} times a second, {how}."
     assert change.rates_hz is not None
     rates = " to ".join(f"{hz:.2g}" for hz in change.rates_hz)
     pace = f"({rates} times a second)"

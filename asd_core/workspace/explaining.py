@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, replace
+from typing import cast
 
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
@@ -46,6 +47,16 @@ def in_context(
         if other.id in scored and other.id != record.id
     )
     return replace(why, opinions=opinions, mechanics=mechanics_of(machine))
+
+
+def flagged_ids(workspace: Workspace, machine: Machine, record: ModelRecord) -> list[int]:
+    """The clips that a model calls anomalous or to be checked, other than those it learned from."""
+    rows = workspace.scores.select(machine.id, ("clip", "verdict", "trained_on"), record.id)
+    return [
+        cast(int, clip_id)
+        for clip_id, verdict, trained_on in rows
+        if verdict in ("anomalous", "check") and not trained_on
+    ]
 
 
 def report(

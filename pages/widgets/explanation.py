@@ -173,16 +173,29 @@ def exclusion_button(why: Explanation, machine: Machine, clip: Clip) -> None:
 
 
 def report_button(why: Explanation, machine: Machine, record: ModelRecord) -> None:
-    model = resources.model(record)
-    st.download_button(
-        "Report",
-        lambda: explaining.report_of(machine, model, [why]),
-        f"{PureWindowsPath(why.file).stem} report.html",
-        "text/html",
-        icon=":material/download:",
-        help="One file with this explanation and its sound. It opens offline and prints.",
-        on_click="ignore",
-    )
+    workspace, model = resources.workspace(), resources.model(record)
+    flagged = explaining.flagged_ids(workspace, machine, record)
+    with st.popover("Report", icon=":material/download:"):
+        st.caption("One file with the sound in it. It opens offline and prints.", width=260)
+        options: dict[str, Any] = {"mime": "text/html", "on_click": "ignore", "width": "stretch"}
+        st.download_button(
+            "This clip",
+            lambda: explaining.report_of(machine, model, [why]),
+            f"{PureWindowsPath(why.file).stem} report.html",
+            key="report_clip",
+            **options,
+        )
+        st.download_button(
+            f"All flagged clips ({len(flagged):,})",
+            lambda: explaining.report(
+                workspace, machine, record, model, workspace.clips.several(flagged)
+            ),
+            "flagged clips report.html",
+            key="report_flagged",
+            disabled=not flagged,
+            help="It takes about a second for every ten clips.",
+            **options,
+        )
 
 
 def _heading_row() -> Any:

@@ -218,3 +218,8 @@ def test_loud_knocks_are_not_described_from_a_turned_down_copy(rig, steady_model
     why = steady_model.explain(rig.source(rig.steady(100) + 30 * rig.strikes([0.4, 1.7, 3.3], 7)))
     assert (why.changes[0].kind, why.notes) == ("knocks", ())
     assert np.abs(why.sound.samples).max() > 10
+
+
+def test_strokes_at_another_pace_are_told_as_a_changed_rhythm(rig, clicking_model):
+    why = clicking_model.explain(rig.source(rig.clicking(100, np.arange(0.1, 3.9, 0.2))))
+    assert why.summary.startswith("The rhythm has changed")
