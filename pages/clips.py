@@ -28,7 +28,9 @@ if untrained and not training.obstacle(TrainOptions(), available):
             place.open_page("train")
 
 with st.expander(
-    "Add recordings", expanded=bool(table.label.eq("healthy").all()), icon=":material/upload:"
+    "Add recordings",
+    expanded=untrained or bool(table.label.eq("healthy").all()),
+    icon=":material/upload:",
 ):
     starting = untrained and not available.counts["healthy"]
     adding.add_form(workspace, machine.id, usual_label="healthy" if starting else "")

@@ -17,7 +17,7 @@ from asd_core.workspace.arrivals import (
     find_arrivals,
     without_bundle_machine,
 )
-from asd_core.workspace.catalogue import as_text, now
+from asd_core.workspace.catalogue import LIST, as_json, as_text, now
 from asd_core.workspace.scoring import in_batches, queue_scoring
 from asd_core.workspace.store import write_file
 from asd_core.workspace.workspace import Workspace
@@ -32,6 +32,8 @@ class ImportReport:
     """Of every file that could be opened, in order, those already there included."""
     added: int = 0
     inbox: int = 0
+    earlier: int = 0
+    """Recorded before their machine's present baseline began."""
     machine_ids: set[int] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
     """Each unusable file, with its cause."""
@@ -42,6 +44,8 @@ class ImportReport:
         lines = [f"Added {self.added:,} recording{'' if self.added == 1 else 's'}."]
         lines += [f"Already here, and counted once: {repeats:,}."] if repeats else []
         lines += [f"Naming no machine, so in the inbox: {self.inbox:,}."] if self.inbox else []
+        if self.earlier:
+            lines += [f"Recorded before the repair, so kept with the history: {self.earlier:,}."]
         lines += self.problems[:_MOST_NAMED]
         return "\n".join(lines + ([f"{more:,} more are unusable."] if more > 0 else []))
 
@@ -73,6 +77,11 @@ def import_recordings(
             workspace.machines.place_clips(report.clip_ids[-len(batch) :])
         done += len(batch)
         progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
+    report.earlier = workspace.catalogue.value(
+        f"""SELECT count(*) FROM clips c WHERE id IN {LIST}
+        AND baseline_id < (SELECT max(id) FROM baselines WHERE machine_id = c.machine_id)""",
+        as_json(report.clip_ids),
+    )
     return report
 
 
@@ -121,7 +130,7 @@ def import_task(
     label: str,
     table: str | None,
 ) -> str:
-    uploads = [Source(name, workspace.uploads / staged) for name, staged in files]
+    uploads = [Source(name, workspace.uploads / staged) for name, staged in sorted(files)]
     report = import_recordings(
         workspace,
         [*uploads, *([path] if path else [])],

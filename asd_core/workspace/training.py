@@ -154,16 +154,22 @@ def _options_of(record: ModelRecord) -> TrainOptions:
     return replace(options, false_alarm_rate=record.false_alarm_rate)
 
 
-def queue_every_detector(workspace: Workspace, machine: Machine, like: TrainOptions) -> int:
-    """Queues each detector whose needs are met, quickest first, and gives how many."""
+def queue_every_detector(
+    workspace: Workspace, machine: Machine, like: TrainOptions
+) -> list[TrainOptions]:
+    """Queues each detector whose needs are met and that has no up-to-date model, quickest first."""
     available = stock(workspace, machine)
+    current = workspace.models.current(machine.baseline_id)
+    done = [
+        _options_of(record) for record in current if not workspace.models.is_out_of_date(record)
+    ]
     shared = replace(like, filter="auto", settings={}, filter_settings={})
     every = (replace(shared, detector=name) for name in detector_names())
-    ready = [options for options in every if not obstacle(options, available)]
+    ready = [each for each in every if each not in done and not obstacle(each, available)]
     for options in sorted(ready, key=lambda options: estimate_seconds(options, available)):
         first = machine.model_id is None and options.detector == DEFAULT_DETECTOR
         queue_training(workspace, machine, options, use=first)
-    return len(ready)
+    return ready
 
 
 def queue_every_machine(workspace: Workspace) -> int:

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -76,8 +77,9 @@ class Workspace:
         wanted = "".join(row[0] for row in self.catalogue.rows("SELECT arguments FROM jobs"))
         uploads = (path for path in self.uploads.glob("*") if path.name not in wanted)
         for path in (*self.folder.glob("*/*/.*.partial"), *uploads):
-            if path.stat().st_mtime < cutoff:
-                path.unlink(missing_ok=True)
+            with suppress(OSError):
+                if path.stat().st_mtime < cutoff:
+                    path.unlink()
 
     def _delete(self, table: str, store: Store, condition: str, value: object) -> None:
         with self.catalogue.transaction():

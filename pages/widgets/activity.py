@@ -1,8 +1,11 @@
 """Background jobs, as every page shows them."""
 
+from contextlib import suppress
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from asd_core.workspace.catalogue import StorageError
 from asd_core.workspace.jobs import Job
 from asd_core.workspace.workspace import Workspace
 from pages.widgets.text import count, escape
@@ -33,7 +36,8 @@ def ended_jobs(workspace: Workspace, jobs: list[Job]) -> None:
     staying = []
     for job in jobs:
         if job.state == "done" and "\n" not in job.message:
-            workspace.jobs.dismiss(job.id)
+            with suppress(StorageError):
+                workspace.jobs.dismiss(job.id)
             st.toast(escape(job.message), icon=":material/check_circle:")
         elif not job.active:
             staying.append(job)

@@ -87,7 +87,7 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
     """Healthy clips that were left out of training, or that stand out among the rest."""
     doubted = {c.content_hash: c for c in resources.model(record).clips if c.left_out or c.odd}
     clips = [c for c in workspace.clips.with_hashes(machine.id, doubted) if c.label == "healthy"]
-    if not clips:
+    if not clips or record.options is None:
         return
 
     def retrain_with(clip_id: int, wanted: bool) -> None:

@@ -58,7 +58,10 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
 
     def train_all() -> str:
         queued = training.queue_every_detector(workspace, machine, options)
-        return f"Queued {count(queued, 'detector')}. The others lack something that they need."
+        if not queued:
+            return "Every detector whose needs are met is trained and up to date."
+        seconds = sum(training.estimate_seconds(each, available) for each in queued)
+        return f"Training {count(len(queued), 'detector')}, which takes {duration(seconds)}."
 
     def train() -> None:
         training.queue_training(workspace, machine, options, use=use)
@@ -133,10 +136,10 @@ def _advanced(options: TrainOptions, key: str) -> TrainOptions:
 def _settings(declaring: Any, given: dict[str, Any], preset: str, key: str) -> dict[str, Value]:
     """Only those that differ from the preset."""
     changed = {}
-    for place, (name, declared) in enumerate(declared_settings(declaring).items()):
-        if place % 2 == 0:
+    for number, (name, declared) in enumerate(declared_settings(declaring).items()):
+        if number % 2 == 0:
             columns = st.columns(2, vertical_alignment="bottom")
-        with columns[place % 2]:
+        with columns[number % 2]:
             usual = declared.preset_value(preset)
             value = _field(name, declared, given.get(name, usual), f"{key}_{preset}_setting_{name}")
         if value != usual:

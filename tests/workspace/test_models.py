@@ -98,7 +98,8 @@ def test_a_new_baseline_keeps_the_history(trained, wav):
     assert trained.machines.get(1).model_id is None
     repaired = [Source(f"2025-04-{n + 2:02}.wav", wav(n, unit=1)) for n in range(5)]
     import_recordings(trained, repaired, 1, label="healthy")
-    import_recordings(trained, Source("2025-03-15.wav", wav(60)), 1)
+    late = import_recordings(trained, Source("2025-03-15.wav", wav(60)), 1)
+    assert "before the repair" in late.summary
     assert train_model(trained, 1).healthy_count == 5
     score_machine(trained, 1)
     table = trained.scores.table(1).set_index("clip")
@@ -139,6 +140,7 @@ def test_what_cannot_be_trained_says_why(trained):
     titles = " ".join(job.title for job in trained.jobs.all())
     assert "svd-ae" in titles
     assert "timbre-svm" not in titles
+    assert "bands" not in titles
     with pytest.raises(AsdError, match="no healthy recordings"):
         train_model(trained, trained.machines.add("Empty").id)
 
