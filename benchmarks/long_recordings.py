@@ -1,7 +1,8 @@
 """Long recordings made of real clips that the model never saw: python -m benchmarks.long_recordings
 
 An hour is a half's healthy clips, shuffled and repeated, as a 48 kHz WAV whose windows fall across
-the joins. The repeats make it less varied than a real hour. Two seconds of it are replaced by a
+the joins. The repeats make it less varied than a real hour, and one odd clip many events.
+Two seconds of it are replaced by a
 real fault, or have a synthetic one added. A fault counts as found if an event overlaps it where
 the healthy hour has none. The valve's model is at its own 16 kHz; the gear's is at 48 kHz.
 """
@@ -120,9 +121,10 @@ def one_hour(machine: Machine, folder: Path) -> dict[str, str]:
     real = [machine.faulty[index] for index in spread_evenly(len(machine.faulty), _REAL_FAULTS)]
     plant(path, 2221.3, _real_fault(real[0]))
     after = assess_file(model_file, path)
-    worst = after.worst_window
+    known = {event.start_s for event in find_events(before)}
+    new = [f"{e.start_s:.0f}–{e.end_s:.0f} s" for e in find_events(after) if e.start_s not in known]
     found["One real fault at 2221.3 s: verdict"] = f"{after.verdict} {after.cause}".strip()
-    found["One real fault: worst window"] = f"{worst.start_s:.1f}–{worst.end_s:.1f} s"
+    found["One real fault: new events"] = ", ".join(new) or "none"
 
     write_hour(path, sounds)
     faults: list[tuple[tuple[str, int], Change]] = [(("real", 0), _real_fault(c)) for c in real]
