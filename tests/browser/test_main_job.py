@@ -61,4 +61,4 @@ def test_healthy_clips_in_verdicts_out_and_all_there_after_a_restart(
     expect(reason).to_have_text(said)
     expect(page.get_by_text("Look closer")).to_be_visible()
     go(page, "Review")
-    expect(page.get_by_text("8 new clips")).to_contain_text("Anomalous")
+    expect(page.locator("p", has_text="8 new clips")).to_contain_text("Anomalous")
