@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from asd_core import limits
+from asd_core.allocation import reuse_freed_memory
 from asd_core.arrays import Array
 from asd_core.audio.decode import open_decoder, read_audio
 from asd_core.audio.patch import cover
@@ -59,6 +60,7 @@ class WindowReader:
         self.quality = Quality()
 
     def __iter__(self) -> Iterator[Window]:
+        reuse_freed_memory()
         with open_decoder(self.source) as decoder:
             quality = self.quality = Quality(decoder.rate, decoder.channels, decoder.encoding)
             intake = self.intake or Intake(decoder.rate, LONGEST_WINDOW_S)

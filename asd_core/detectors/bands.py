@@ -13,6 +13,7 @@ from asd_core.arrays import Array, Arrays, nest, spread_evenly, unnest
 from asd_core.detectors.band_matching import BandMatcher, is_same_sound, representatives
 from asd_core.detectors.base import BandEvidence, Detector, Evidence, TrainingData
 from asd_core.features.views import (
+    LEVEL_VIEWS,
     ViewRecipe,
     compute_views,
     find_cliff,
@@ -24,6 +25,7 @@ from asd_core.progress import Progress
 MOST_REFERENCES = 1000
 _MOST_TO_STANDARDISE = 120
 _MATCHED = ("steady", "impacts", "fine", "rhythm")
+_LEVELS_OF = {"rhythm": "impacts", "tones": "fine"}
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,12 @@ class Bands(Detector[BandsSettings]):
         totals = np.log(self._totals(distances, np.inf))
         added = [reading.added_variance for reading in self._readings]
         self._centres, self._spreads = totals.mean(axis=0), np.sqrt(totals.var(axis=0) + added)
+        # A view whose levels wander among healthy windows mostly hears the background.
+        wander = {view: np.log(_wander_db(views[view])) for view in LEVEL_VIEWS}
+        average = np.mean(list(wander.values()))
+        self._handicaps = np.array(
+            [r.handicap + wander[_LEVELS_OF.get(r.view, r.view)] - average for r in self._readings]
+        )
 
     def score(self, features: Arrays) -> float:
         sharpened = self._standardised(features)[1] * self.settings.sharpness
@@ -150,12 +158,14 @@ class Bands(Detector[BandsSettings]):
             "content_hz": np.array(self._content_hz),
             "centres": self._centres,
             "spreads": self._spreads,
+            "handicaps": self._handicaps,
         }
 
     def restore(self, state: Arrays) -> None:
         self._references, self._usual = unnest("references", state), unnest("usual", state)
         self._known_tones, self._content_hz = state["known_tones"], float(state["content_hz"])
         self._centres, self._spreads = state["centres"], state["spreads"]
+        self._handicaps = state["handicaps"]
         self._prepare()
 
     @property
@@ -238,8 +248,8 @@ class Bands(Detector[BandsSettings]):
                 gross = (
                     beyond[weights[reading.view] > 0].max() - least
                 ) / settings.gross_db_a_point
-            standardised[place] += max(0, gross) - reading.handicap
-        return distances, standardised
+            standardised[place] += max(0, gross)
+        return distances, standardised - self._handicaps
 
 
 def representative_windows(windows: Sequence[Arrays]) -> Array:
@@ -248,6 +258,13 @@ def representative_windows(windows: Sequence[Arrays]) -> Array:
         return np.arange(len(windows))
     outlines = np.stack([np.append(each["steady"][::2], each["impacts"]) for each in windows])
     return representatives(outlines, MOST_REFERENCES)
+
+
+def _wander_db(rows: Array, bands: int = 14) -> float:
+    """How far the levels of a view's steadier bands differ from window to window."""
+    levels = rows[:, : rows.shape[1] // bands * bands].reshape(len(rows), bands, -1).mean(axis=2)
+    deviations = np.median(np.abs(levels - np.median(levels, axis=0)), axis=0)
+    return float(np.quantile(deviations, 0.25)) + 0.2
 
 
 def _smoothed(by_band: Array) -> Array:
