@@ -42,7 +42,9 @@ def auc_grid(
     aucs = np.full((2, len(rows), len(J_VALUES)), np.nan)
     for half, (row, i) in product(range(2), enumerate(rows)):
         trains = places % 2 == half
-        selection = settings.selection([healthy[index] for index in np.flatnonzero(trains)])
+        selection = settings.selection(
+            [healthy[index] for index in np.flatnonzero(trains).tolist()]
+        )
         values = selection.table(healthy)
         generator = PseudoAnomalyGenerator(values[trains], pool.values, i=i, seed=0)
         points = generator.space.standardised(np.vstack([values[~trains], selection.table(faulty)]))
