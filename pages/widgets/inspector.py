@@ -108,7 +108,7 @@ def spectrograms(view: Inspection, clip: Clip, window_s: float, range_db: float)
 
 
 def zoom_controls(clip: Clip, zoom: Zoom) -> None:
-    keys = [f"zoom_{end}_{clip.id}_{zoom}" for end in _ENDS]
+    keys = [f"zoom_{end}" for end in _ENDS]
 
     def typed() -> None:
         _set_zoom(clip, Zoom(*(st.session_state[key] for key in keys)))
@@ -121,9 +121,8 @@ def zoom_controls(clip: Clip, zoom: Zoom) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for title, key, value in zip(_ENDS, keys, astuple(zoom), strict=True):
             step, digits = (100.0, "%.0f") if "Hz" in title else (0.5, "%.2f")
-            st.number_input(
-                title, value=value, step=step, format=digits, key=key, on_change=typed, width=110
-            )
+            st.session_state[key] = float(value)
+            st.number_input(title, step=step, format=digits, key=key, on_change=typed, width=110)
         length_s = zoom.end_s - zoom.start_s
         shift("Earlier", ":material/chevron_left:", -length_s, zoom.start_s > 0)
         shift("Later", ":material/chevron_right:", length_s, zoom.end_s < clip.duration_s - 1e-3)
