@@ -17,21 +17,19 @@ def weights_panel() -> bool:
             "**This detector needs TabPFN v2, a pretrained network by Prior Labs.** "
             "Get it once, in either way. The detector timbre-pa works without it."
         )
-        hub, disk = st.columns(2, gap="medium")
-        with hub:
-            agreed = st.checkbox(
-                f"Contact huggingface.co, under [Prior Labs' licence]({weights.PAGE}). "
-                "None of my recordings is sent.",
-                key="weights_agreed",
-            )
+        st.caption(
+            f"Downloading contacts huggingface.co, under [Prior Labs' licence]({weights.PAGE}). "
+            "None of your recordings is sent."
+        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            agreed = st.checkbox("I agree", key="weights_agreed")
             download = st.button("Download", icon=":material/download:", disabled=not agreed)
-        with disk:
-            folder = st.text_input(
-                "Or a folder on this computer that holds the weights",
-                help=f"The file is {escape(weights.FILE_NAME)}, from {weights.PAGE}.",
-                key="weights_folder",
-            )
-            copy = st.button("Use this folder", icon=":material/folder_open:")
+        folder = st.text_input(
+            "Or a folder that holds the weights",
+            help=f"The file is {escape(weights.FILE_NAME)}, from {weights.PAGE}.",
+            key="weights_folder",
+        )
+        copy = st.button("Use this folder", icon=":material/folder_open:")
         if download or copy:
             with st.spinner("Downloading the weights" if download else "Checking the weights"):
                 if download:
