@@ -1,0 +1,78 @@
+"""A workspace saved in format version 1 must open in every later version.
+
+`python tests/workspace/test_version_1.py` made the copy. Once released, it is never made again.
+"""
+
+import shutil
+import tempfile
+from datetime import datetime
+from pathlib import Path
+
+import pytest
+
+from asd_core.audio.sound import Audio
+from asd_core.audio.sources import Source
+from asd_core.synthetic.machines import machine_sound
+from asd_core.workspace import review
+from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.models import TrainOptions
+from asd_core.workspace.training import queue_training, train_model
+from asd_core.workspace.workspace import Workspace
+
+KEPT = Path(__file__).with_name("version_1.zip")
+
+
+def create(folder):
+    def clip(day, **options):
+        sound = Audio(machine_sound("fan", seed=day, rate=8000, duration_s=1, **options), 8000)
+        return Source(f"2025-01-{day:02}.flac", sound.encoded("FLAC", "PCM_16"))
+
+    workspace = Workspace(folder)
+    fan = workspace.machines.add("Synthetic fan", synthetic=True)
+    workspace.machines.configure(fan.id, description="Kept for later versions")
+    import_recordings(workspace, [clip(day) for day in range(1, 7)], fan.id, label="healthy")
+    import_recordings(workspace, [clip(7), clip(8, fault="bearing", severity=1)], fan.id)
+    import_recordings(workspace, Source("REC0042.flac", clip(9).origin))
+    workspace.clips.exclude(7, [(0.0, 0.2)])
+    workspace.clips.annotate([8], note="Bearing")
+    review.decide(workspace, workspace.clips.get(8), "faulty")
+    train_model(workspace, fan.id)
+    workspace.jobs.cancel(queue_training(workspace, fan, TrainOptions(seed=1)))
+    workspace.machines.start_baseline(fan.id, datetime(2025, 2, 1), "New bearings")
+    workspace.catalogue.close()
+
+
+@pytest.mark.parametrize("made", ["kept", "now"])
+def test_everything_is_there_and_the_model_keeps_its_scores(tmp_path, made):
+    if made == "kept":
+        shutil.unpack_archive(KEPT, tmp_path)
+    else:
+        create(tmp_path)
+    workspace = Workspace(tmp_path)
+    (fan,) = workspace.machines.all()
+    assert (fan.synthetic, fan.settings["description"]) == (True, "Kept for later versions")
+    assert [(b.note, b.model_id) for b in workspace.machines.baselines(1)] == [
+        ("", 1),
+        ("New bearings", None),
+    ]
+    assert [job.state for job in workspace.jobs.all()] == ["cancelled"]
+    assert [clip.name for clip in workspace.clips.of(None)] == ["REC0042.flac"]
+    worst = workspace.scores.table(1).iloc[0]
+    assert (worst.label, worst.note, worst.time) == ("faulty", "Bearing", datetime(2025, 1, 8))
+    record = workspace.models.get(1)
+    assert not workspace.models.is_out_of_date(record)
+    for clip in workspace.clips.several([7, 8]):
+        found = workspace.models.load(record).assess(
+            workspace.clips.source(clip), exclude=clip.excluded
+        )
+        stored = workspace.scores.get(clip.id, 1)
+        assert (found.verdict, found.score) == (
+            stored.verdict,
+            pytest.approx(stored.score, abs=0.01),
+        )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        create(folder)
+        shutil.make_archive(str(KEPT.with_suffix("")), "zip", folder)
