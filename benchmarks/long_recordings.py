@@ -2,9 +2,9 @@
 
 An hour is a half's healthy clips, shuffled and repeated, as a 48 kHz WAV whose windows fall across
 the joins. The repeats make it less varied than a real hour, and one odd clip many events.
-Two seconds of it are replaced by a
-real fault, or have a synthetic one added. A fault counts as found if an event overlaps it where
-the healthy hour has none. The valve's model is at its own 16 kHz; the gear's is at 48 kHz.
+Two seconds of it are replaced by a real fault, or have a synthetic one added. A fault counts as
+found if an event overlaps it where the healthy hour has none. The valve's model is at its own
+16 kHz; the gear's is at 48 kHz.
 """
 
 import argparse

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from asd_core.allocation import reuse_freed_memory
 from asd_core.audio.sources import Source
 from asd_core.audio.windows import Stretch
 from asd_core.errors import AsdError, UnusableAudioError
@@ -122,7 +121,6 @@ def _run(
     if jobs is not None and jobs < 1:
         raise AsdError(f"The number of jobs is 1 or more, not {jobs}.")
     jobs = min(jobs or core_count(), len(sources))
-    reuse_freed_memory()
     if cluster:
         with cluster_pool(cluster, model_bytes(model)) as pool:
             yield from _in_parcels(pool, work, sources)
@@ -170,5 +168,4 @@ def _work_through(work: Work[R], saved_model: bytes, parcel: Parcel) -> list[R]:
 
 @lru_cache(maxsize=1)
 def _loaded(saved_model: bytes) -> Model:
-    reuse_freed_memory()
     return model_from_bytes(saved_model, "The model")
