@@ -12,7 +12,8 @@ from asd_core.model.model import Model
 from asd_core.model.records import Assessment, Verdict, WindowScore
 
 _SHORT_SHARE = 0.8
-_LONE_EVENT_EVERY_S = 120
+_MOST_WINDOWS_WITH_LONE_EVENTS = 0.2
+"""In more of them than this, it is repeated knocking."""
 
 
 @dataclass(frozen=True)
@@ -69,29 +70,34 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
     def in_file(score: float) -> float:
         return model.calibration.of_many(score, count)
 
-    windows = tuple(WindowScore(each.start_s, each.end_s, in_file(each.score)) for each in heard)
+    alarms = [each for each in heard if in_file(each.score) > model.threshold]
+    events = _event_starts(alarms)
+    events_are_lone = len(events) <= max(1, _MOST_WINDOWS_WITH_LONE_EVENTS * count)
+
+    def cause_of(each: _Heard) -> str:
+        if each.at_rest:
+            return "stopped"
+        if each.excuse is None or (each.excuse.cause == "event" and not events_are_lone):
+            return ""
+        return each.excuse.cause if in_file(each.excuse.score_without) <= model.threshold else ""
+
+    windows = tuple(WindowScore(w.start_s, w.end_s, in_file(w.score), cause_of(w)) for w in heard)
     score = max(window.score for window in windows)
     worst = max(heard, key=lambda each: each.score)
-    alarms = [each for each, w in zip(heard, windows, strict=True) if w.score > model.threshold]
     resting = [each for each in heard if each.at_rest]
-    events_are_lone = _are_lone(alarms, quality.duration_s)
-
-    def is_excused(each: _Heard) -> bool:
-        if each.excuse is None or (each.excuse.cause == "event" and not events_are_lone):
-            return False
-        return in_file(each.excuse.score_without) <= model.threshold
-
-    faults = [each for each in alarms if not is_excused(each) and not each.at_rest]
+    has_fault = not all(map(cause_of, alarms))
     verdict: Verdict = "check" if score > model.check_threshold or resting else "normal"
     cause, findings, event = "", [], None
-    if faults and quality.clipped:
+    if has_fault and quality.clipped:
         cause = "clipping"
-    elif faults:
+    elif has_fault:
         verdict = "anomalous"
     elif resting:
         cause = "stopped"
-    elif verdict == "check" and worst.excuse and is_excused(worst):
+    elif verdict == "check" and worst.excuse and cause_of(worst):
         cause, findings, event = worst.excuse.cause, [worst.excuse.text], worst.excuse.stretch
+        if event and len(events) > 1:
+            findings.append(f"The recording has {len(events)} such sounds in all.")
     if resting:
         when = "" if len(resting) == len(heard) else f" from {resting[0].start_s:.0f} s"
         findings = [
@@ -105,10 +111,9 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
     )
 
 
-def _are_lone(alarms: list[_Heard], duration_s: float) -> bool:
-    """One knock in every window is repeated knocking. Overlapping windows may share an event."""
-    starts = {round(e.excuse.stretch[0], 1) for e in alarms if e.excuse and e.excuse.stretch}
-    return len(starts) <= max(1, duration_s / _LONE_EVENT_EVERY_S)
+def _event_starts(alarms: list[_Heard]) -> set[float]:
+    """Overlapping windows may share an event."""
+    return {round(e.excuse.stretch[0], 1) for e in alarms if e.excuse and e.excuse.stretch}
 
 
 def _limits(model: Model, heard: list[_Heard], quality: Quality) -> list[str]:

@@ -34,6 +34,8 @@ class HealthyClip:
     quality: Quality = field(default_factory=Quality)
     exclude: Sequence[Stretch] = ()
     time: datetime | None = None
+    kept: bool = False
+    """The user vouches for it, however it sounds."""
 
     def leave_out(self, reason: str, *, set_aside: bool = False) -> None:
         self.record = replace(self.record, left_out=reason, set_aside=set_aside)

@@ -25,6 +25,7 @@ _MOST_GROUPS_FOR_COSTLY_FOLDS = 100
 _MOST_GROUPS_FOR_FILTER_FOLDS = 100
 _MOST_FILTER_WINDOWS = 64
 _MOST_EXTRA_CLIPS = 200
+_LEAST_UNPICKED = 10
 _MOST_CROPPED = 40
 _CROP_SHARES = (0.05, 0.125, 0.25, 0.5)
 
@@ -124,11 +125,15 @@ class Fitter:
         windows, clips = self.corpus.windows, self.corpus.clips
         domain_of = {window.group: clips[window.clip].record.domain for window in windows}
         groups = list(domain_of)
+        # Clips that a user vouches for were picked for sounding unusual, so they are no sample
+        # of healthy sound: counting them would lift the threshold after every correction.
+        unpicked = list(dict.fromkeys(w.group for w in windows if not clips[w.clip].kept))
+        groups = unpicked if len(unpicked) >= max(_LEAST_UNPICKED, len(groups) / 2) else groups
         np.random.default_rng(self.setup.seed).shuffle(groups)
         groups.sort(key=domain_of.__getitem__)
         count = self.plan.fold_count(len(groups))
         fold_of = {g: place % (_FOLDS if count == 1 else count) for place, g in enumerate(groups)}
-        folds = np.array([fold_of[window.group] for window in windows])
+        folds = np.array([fold_of.get(window.group, -1) for window in windows])
         return [np.flatnonzero(folds == fold) for fold in range(count)]
 
     def _describe_once(self, progress: Progress) -> list[_Described]:

@@ -1,6 +1,5 @@
 """Decides which healthy windows belong together, so that they never calibrate each other."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 from asd_core.arrays import spread_evenly
@@ -14,7 +13,7 @@ _MOST_STAMPS_READ = 12
 _NOT_HEALTHY = {"faulty": "faulty", "noise": "background noise alone"}
 
 
-def apply_metadata(corpus: Corpus, metadata: "Table | None", keep: Collection[str]) -> None:
+def apply_metadata(corpus: Corpus, metadata: "Table | None") -> None:
     """Groups, operating conditions and times: from the table if it has them, else the names."""
     all_facts = clip_facts([clip.source.name for clip in corpus.clips], metadata)
     is_mixed = any(facts.label not in _NOT_HEALTHY for facts in all_facts)
@@ -22,8 +21,7 @@ def apply_metadata(corpus: Corpus, metadata: "Table | None", keep: Collection[st
         clip.group = f"named {facts.group}" if facts.group else f"clip {index}"
         clip.time = facts.time
         clip.record = replace(clip.record, domain=facts.domain)
-        is_kept = clip.record.left_out or clip.record.content_hash in keep
-        if is_mixed and facts.label in _NOT_HEALTHY and not is_kept:
+        if is_mixed and facts.label in _NOT_HEALTHY and not (clip.kept or clip.record.left_out):
             clip.leave_out(
                 f"Its name, folder or row says that it is {_NOT_HEALTHY[facts.label]}, so it was "
                 "set aside. Put it back if it is healthy.",

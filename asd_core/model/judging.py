@@ -19,6 +19,7 @@ from asd_core.model.setup_change import likely_changes
 
 _LEAST_SHARED_BAND = 0.1
 _BELOW_HEALTHY_DB = 8
+_MOST_STRAYED_DB = 1
 _LEAST_EXPLAINED = 0.35
 """An excuse must account for this share of the score's rise over the usual healthy one."""
 
@@ -130,10 +131,13 @@ def _excused(model: Model, plain: Judgement) -> Judgement:
 
     def attempt(changed: Window, excuse: Excuse) -> bool:
         again = _score(model, changed, model.profile.describe(changed.mono), plain.bandwidth_hz)
-        if again.score <= enough:
-            excuse = replace(excuse, score_without=again.score)
-            tried.append((again.score, replace(again, score=plain.score, excuse=excuse)))
-        return again.score <= min(enough, model.check_threshold)
+        # Turning the whole sound down hides loud knocks too, but is no likelier for that.
+        strayed = _steady_gap_db(model, again) - _steady_gap_db(model, plain)
+        if again.score > enough or strayed > _MOST_STRAYED_DB:
+            return False
+        excuse = replace(excuse, score_without=again.score)
+        tried.append((again.score, replace(again, score=plain.score, excuse=excuse)))
+        return again.score <= model.check_threshold
 
     fixed = model.recipe.fixed_installation
     for change in likely_changes(plain.views, model.profile, top_hz, fixed_installation=fixed):
@@ -152,6 +156,10 @@ def _excused(model: Model, plain: Judgement) -> Judgement:
         changed = Window(cover(window.samples, unwanted, rate), window.start_s, max(heard_s, 0.5))
         attempt(changed, Excuse("event", text, 0, (start_s, end_s)))
     return min(tried, key=lambda pair: pair[0])[1] if tried else plain
+
+
+def _steady_gap_db(model: Model, judged: Judgement) -> float:
+    return float(np.abs(model.profile.views["steady"] - judged.views["steady"]).mean(axis=1).min())
 
 
 def _at_rest(model: Model, plain: Judgement) -> str:

@@ -48,6 +48,8 @@ class WindowScore:
     end_s: float
     score: float
     """On the scale of the whole recording's score, so the threshold applies to it."""
+    cause: str = ""
+    """As an assessment's, for this window."""
 
 
 @dataclass(frozen=True)

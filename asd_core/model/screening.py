@@ -4,7 +4,6 @@ One such clip would raise the threshold, and teach the model that its fault is h
 are to the nearest other recording, so an operating condition with two clips or more is safe.
 """
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -22,8 +21,8 @@ _MOST_SET_ASIDE = 0.2
 _ROWS_AT_ONCE = 256
 
 
-def screen(corpus: Corpus, keep: Collection[str], least_clips: int) -> None:
-    """Marks odd clips and sets far ones aside, but for those whose content hash is in `keep`."""
+def screen(corpus: Corpus, least_clips: int) -> None:
+    """Marks odd clips and sets far ones aside, but for those that the user keeps."""
     owners = np.array([window.clip for window in corpus.windows])
     clips = np.unique(owners)
     if len(clips) < 3:
@@ -34,7 +33,7 @@ def screen(corpus: Corpus, keep: Collection[str], least_clips: int) -> None:
     room = min(len(clips) - least_clips, max(1, int(_MOST_SET_ASIDE * len(clips))))
     for index in sorted(strangeness, key=strangeness.__getitem__, reverse=True):
         clip = corpus.clips[index]
-        if strangeness[index] > far and room > 0 and clip.record.content_hash not in keep:
+        if strangeness[index] > far and room > 0 and not clip.kept:
             room -= 1
             clip.leave_out(
                 "It sounds unlike every other healthy recording, so it was set aside. "

@@ -75,9 +75,11 @@ def train(
         sources, {str(k): v for k, v in (exclude or {}).items()}, span(progress, 0, 0.15)
     )
     kept = {source.content_hash() for source in find_sources(keep)}
+    for clip in corpus.clips:
+        clip.kept = clip.record.content_hash in kept
     least_clips = plan.detector.needs.least_clips
-    apply_metadata(corpus, metadata, kept)
-    screen(corpus, kept, least_clips)
+    apply_metadata(corpus, metadata)
+    screen(corpus, least_clips)
     provisional = assign_groups(corpus, least_clips)
     reason = ""
     if filter == "auto" and plan.detector.default_filter == "auto":
