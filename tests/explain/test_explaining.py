@@ -204,7 +204,7 @@ def test_an_autoencoder_explains_from_its_residuals(rig):
 
 def test_real_valve_faults_are_told_as_weaker_clicks(valve):
     healthy, faulty = valve
-    model = asd_core.train(healthy[::4])
+    model = asd_core.train(healthy[::2])
     explained = [model.explain(path) for path in faulty[:50:5]]
     flagged = [why for why in explained if why.verdict == "anomalous"]
     weaker = [
