@@ -16,7 +16,7 @@ from asd_core.figures.theme import (
     plain,
     translucent,
 )
-from asd_core.model.records import Assessment
+from asd_core.model.records import Assessment, WindowScore
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 _MEDIAN_OF = 7
 _MOST_QUIET_POINTS = 1500
 _MARGIN = {"l": 56, "r": 8, "t": 32, "b": 48}
+_WINDOW_WORDS = {
+    "normal": "Below the threshold",
+    "check": "Check: may not be a fault",
+    "anomalous": "Alarm",
+}
 _SCORE = "Score (higher is more unusual)"
 _THRESHOLD_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
 
@@ -68,8 +73,9 @@ def timeline_figure(found: Assessment) -> go.Figure:
     """A point a window. Each carries its middle, in seconds."""
     per, unit = (60, "min") if found.windows[-1].end_s > 300 else (1, "s")
     traces = []
-    for verdict, past in (("normal", False), ("anomalous", True)):
-        windows = [w for w in found.windows if (w.score > found.threshold) == past]
+    for verdict, name in _WINDOW_WORDS.items():
+        windows = [w for w in found.windows if _window_verdict(w, found.threshold) == verdict]
+        size = 6 if verdict == "normal" else 11
         middles = [(w.start_s + w.end_s) / 2 for w in windows]
         style = VERDICT_STYLES[verdict]
         traces.append(
@@ -78,8 +84,8 @@ def timeline_figure(found: Assessment) -> go.Figure:
                 y=[window.score for window in windows],
                 customdata=[[middle] for middle in middles],
                 mode="markers",
-                name="Past the threshold" if past else "Below it",
-                marker={"color": style.colour, "symbol": style.marker, "size": 11 if past else 6},
+                name=name,
+                marker={"color": style.colour, "symbol": style.marker, "size": size},
                 hovertemplate=f"%{{x:.1f}} {unit}: %{{y:.2f}}<extra></extra>",
             )
         )
@@ -89,6 +95,12 @@ def timeline_figure(found: Assessment) -> go.Figure:
     return base_figure(
         traces, x=f"Time in the recording ({unit})", y="Score", height=220, margin=_MARGIN
     )
+
+
+def _window_verdict(window: WindowScore, threshold: float) -> str:
+    if window.score <= threshold:
+        return "normal"
+    return "check" if window.cause else "anomalous"
 
 
 def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Scatter:

@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import groupby
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from asd_core.arrays import runs
 from asd_core.model.records import Assessment
 from asd_core.workspace.workspace import Workspace
 
@@ -33,6 +31,8 @@ class Event:
     end_s: float
     peak_s: float
     score: float
+    cause: str = ""
+    """What other than a fault explains it, as in an assessment."""
 
 
 def find_drifts(raised: Iterable[bool]) -> list[tuple[int, int, bool]]:
@@ -79,11 +79,14 @@ def trend_points(table: "pd.DataFrame") -> "pd.DataFrame":
 
 
 def find_events(found: Assessment) -> list[Event]:
-    """Worst first."""
+    """Worst first, with those that have another cause than a fault last."""
     events = []
-    for first, end in runs(np.array([w.score > found.threshold for w in found.windows], bool)):
-        windows = found.windows[first:end]
-        peak = max(windows, key=lambda window: window.score)
-        middle_s = (peak.start_s + peak.end_s) / 2
-        events.append(Event(windows[0].start_s, windows[-1].end_s, middle_s, peak.score))
-    return sorted(events, key=lambda event: -event.score)
+    for (past, cause), run in groupby(
+        found.windows, lambda w: (w.score > found.threshold, w.cause)
+    ):
+        windows = list(run)
+        if past:
+            peak = max(windows, key=lambda window: window.score)
+            middle_s = (peak.start_s + peak.end_s) / 2
+            events.append(Event(windows[0].start_s, windows[-1].end_s, middle_s, peak.score, cause))
+    return sorted(events, key=lambda event: (bool(event.cause), -event.score))

@@ -17,7 +17,7 @@ from asd_core.workspace.trend import find_events
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell
 from pages.widgets.player import player
-from pages.widgets.text import clock, count
+from pages.widgets.text import clock, count, verdict_badge
 
 _PLAYED_S = 30
 _MOST_EVENTS = 8
@@ -57,7 +57,8 @@ def timeline(clip: Clip, found: Assessment) -> None:
         st.caption(f"Click a point to explain it. {said}", width="content")
         for event in events[:_MOST_EVENTS]:
             if st.button(
-                f"{clock(event.start_s)}–{clock(event.end_s)}", icon=":material/troubleshoot:"
+                f"{verdict_badge('check' if event.cause else 'anomalous', event.cause)} "
+                f"{clock(event.start_s)}–{clock(event.end_s)}"
             ):
                 place.open_page("explain", clip, at_s=event.peak_s)
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
+from asd_core.figures.trend import timeline_figure
 from asd_core.model.records import Assessment, WindowScore
 from asd_core.workspace import demo, review
 from asd_core.workspace.importing import import_recordings
@@ -62,6 +63,14 @@ def test_neighbouring_windows_make_one_event():
     windows = tuple(WindowScore(10 * n, 10 * n + 10, score) for n, score in enumerate(scores))
     events = find_events(Assessment("anomalous", 5, 1, windows=windows))
     assert events == [Event(50, 60, 55, 5), Event(10, 30, 25, 3)]
+
+
+def test_an_excused_event_is_no_alarm():
+    windows = (WindowScore(0, 10, 9, "event"), WindowScore(10, 20, 2), WindowScore(20, 30, 0))
+    found = Assessment("anomalous", 2, 1, windows=windows)
+    assert find_events(found) == [Event(10, 20, 15, 2), Event(0, 10, 5, 9, "event")]
+    shapes = {trace.marker.symbol: trace.y for trace in timeline_figure(found).data[:3]}
+    assert shapes == {"circle": (0,), "diamond": (9,), "triangle-up": (2,)}
 
 
 def test_the_demos_fan_drifts_and_no_users_machine_is_touched(workspace):
