@@ -14,6 +14,7 @@ _DIED_AWAY_DB = 3
 _GAP_S = 0.05
 
 _FAR_QUIETER_DB = 10
+_OTHER_SHAPE_DB = 4
 _STROKES_DB, _MERE_NOISE_DB = 14, 10.5
 _MACHINE_TONE_DB = 8
 
@@ -57,8 +58,14 @@ def quieter_than_healthy_db(views: Arrays, profile: HealthyProfile) -> float:
     return float(profile.overall_db.min() - overall_db(views))
 
 
-def is_far_quieter(views: Arrays, profile: HealthyProfile) -> bool:
-    return quieter_than_healthy_db(views, profile) > _FAR_QUIETER_DB
+def is_mere_room(views: Arrays, profile: HealthyProfile) -> bool:
+    """Far quieter, and unlike the machine with the gain turned down."""
+    shortfall = quieter_than_healthy_db(views, profile)
+    if shortfall < _FAR_QUIETER_DB:
+        return False
+    difference = views["steady"] - profile.views["steady"]
+    unlike_db = float(difference.std(axis=1).min())
+    return unlike_db > _OTHER_SHAPE_DB or shortfall > 2 * _FAR_QUIETER_DB
 
 
 def missing_signature(views: Arrays, profile: HealthyProfile, top_hz: float) -> str:

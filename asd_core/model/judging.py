@@ -20,7 +20,7 @@ from asd_core.model.setup_change import likely_changes
 _LEAST_SHARED_BAND = 0.1
 _BELOW_HEALTHY_DB = 8
 _MOST_STRAYED_DB = 1
-_LEAST_EXPLAINED = 0.35
+_LEAST_EXPLAINED = 0.15
 """An excuse must account for this share of the score's rise over the usual healthy one."""
 
 
@@ -164,7 +164,7 @@ def _steady_gap_db(model: Model, judged: Judgement) -> float:
 
 def _at_rest(model: Model, plain: Judgement) -> str:
     profile, views = model.profile, plain.views
-    if events.is_far_quieter(views, profile):
+    if events.is_mere_room(views, profile):
         shortfall = events.quieter_than_healthy_db(views, profile)
         return f"it is {shortfall:.0f} dB quieter than any healthy recording, and sounds different"
     if plain.window.heard_s < 0.8 * model.intake.window_s:

@@ -128,7 +128,7 @@ class Model:
         return explain_recording(self, one_source(path), at_s, exclude)
 
     def filter(self, path: PathLike) -> Audio:
-        """A recording as the filtered branch hears it, or as it is where there is no filter."""
+        """A recording through the model's filter; without one, through one for listening only."""
         from asd_core.model.filtering import filter_recording
 
         return filter_recording(self, one_source(path))

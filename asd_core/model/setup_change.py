@@ -17,9 +17,10 @@ SHORTEST_ECHO_S, LONGEST_ECHO_S = 0.0007, 0.13
 WEAKEST_ECHO, STRONGEST_ECHO = 0.1, 0.7
 _PIVOT_HZ, _LOWEST_TILTED_HZ = 1000, 30
 _LOG_STEP = 0.0004
+_LEAST_MATCH = 0.15
 _NEIGHBOURS = 8
 _LEVEL_VARIANCE = 0.5
-_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.42, 0.62
+_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.42, 0.8
 _LEFT_BY_TILT_WITH_GAIN = 0.3
 """Losing the highs looks like both at once, and is a common fault: that needs a closer fit."""
 _NO_GAIN_DB = 1.2
@@ -172,7 +173,7 @@ def _speed(fine: Array, healthy: Array, hz: Array) -> float:
     match = np.roll(match, most)[: 2 * most + 1]
     match /= np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9
     best = int(match.argmax())
-    if best in (0, 2 * most) or match[best] < max(0.3, match[most] + 0.03):
+    if best in (0, 2 * most) or match[best] < max(_LEAST_MATCH, match[most] + 0.03):
         return 0.0
     before, peak, after = match[best - 1 : best + 2]
     lag = best - most + 0.5 * (before - after) / (before - 2 * peak + after)

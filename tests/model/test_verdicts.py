@@ -109,6 +109,21 @@ def test_a_stopped_machine_is_reported_as_that(gear, gear_model, valve_model, he
         assert found.problem.startswith("The machine seems not to be running")
 
 
+def test_a_fault_in_a_quiet_recording_is_not_taken_for_a_stopped_machine(valve, valve_model):
+    quiet = [changed(one_source(path), CHANGES["gain -10 dB"]) for path in valve[1][::10]]
+    table = valve_model.score(quiet)
+    assert "stopped" not in set(table.cause)
+    assert (table.verdict == "anomalous").mean() >= 0.5
+
+
+def test_a_gross_fault_passes_the_wide_threshold_of_five_noisy_clips(data):
+    clips = sorted((data / "mimii" / "pump" / "id_02" / "normal").iterdir())
+    model = asd_core.train(clips[::2], filter="none")
+    samples = read_audio(one_source(clips[1])).samples[0]
+    whine = samples.std() * np.sin(2 * np.pi * 3100 * np.arange(len(samples)) / 16_000)
+    assert judged(model, samples + whine).verdict == "anomalous"
+
+
 def test_a_whine_at_15_khz_is_flagged_even_above_all_healthy_sound(valve, gear_model, healthy_gear):
     def whine(samples, rate):
         return samples + 0.1 * samples.std() * np.sin(
