@@ -110,10 +110,11 @@ def test_a_stopped_machine_is_reported_as_that(gear, gear_model, valve_model, he
 
 
 def test_a_fault_in_a_quiet_recording_is_not_taken_for_a_stopped_machine(valve, valve_model):
-    quiet = [changed(one_source(path), CHANGES["gain -10 dB"]) for path in valve[1][::10]]
-    table = valve_model.score(quiet)
+    as_recorded = valve_model.score(valve[1][::5])
+    flagged = as_recorded.file[as_recorded.verdict == "anomalous"]
+    table = valve_model.score([changed(one_source(f), CHANGES["gain -10 dB"]) for f in flagged])
     assert "stopped" not in set(table.cause)
-    assert (table.verdict == "anomalous").mean() >= 0.5
+    assert (table.verdict == "anomalous").mean() >= 0.75
 
 
 def test_a_gross_fault_passes_the_wide_threshold_of_five_noisy_clips(data):
