@@ -12,6 +12,7 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
+from asd_core.parallel import core_count
 from asd_core.workspace.catalogue import Catalogue, StorageError, as_json, now
 
 Lane = Literal["quick", "slow"]
@@ -174,8 +175,10 @@ class Jobs:
             str(Path(__file__).parents[2]),
             *os.environ.get("PYTHONPATH", "").split(os.pathsep),
         ]
+        # PyTorch's threads wait for each other, and crawl if the app holds one of their cores.
+        threads = {"OMP_NUM_THREADS": str(max(1, core_count() - 1))}
         return subprocess.Popen(
             [sys.executable, "-P", "-m", f"{TASK_PACKAGE}worker", str(self._folder), lane],
             stdin=subprocess.DEVNULL,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))},
+            env=threads | os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, search))},
         )
