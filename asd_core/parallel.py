@@ -3,9 +3,9 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -24,14 +24,21 @@ def thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-    """Results in order. It runs only a little ahead, so memory is bounded and stopping is quick."""
-    workers = min(core_count(), 8)
-    ahead: deque[Future[R]] = deque()
-    with thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
-        for item in items:
-            ahead.append(pool.submit(function, item))
-            if len(ahead) > 2 * workers:
-                yield ahead.popleft().result()
-        while ahead:
+def in_order(submit: Callable[[T], Any], items: Iterable[T], most_ahead: int) -> Iterator[Any]:
+    """The `result()` of what `submit` gives for each item.
+
+    It runs only a little ahead, so memory is bounded and stopping is quick.
+    """
+    ahead: deque[Any] = deque()
+    for item in items:
+        ahead.append(submit(item))
+        if len(ahead) > most_ahead:
             yield ahead.popleft().result()
+    while ahead:
+        yield ahead.popleft().result()
+
+
+def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    workers = min(core_count(), 8)
+    with thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
+        yield from in_order(lambda item: pool.submit(function, item), items, 2 * workers)

@@ -13,7 +13,7 @@ from asd_core.arrays import Array
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
-from benchmarks.sets import rms
+from asd_core.filters.measures import rms
 
 Change = Callable[[Audio, np.random.Generator], Audio | bytes]
 
@@ -90,8 +90,8 @@ CHANGES: dict[str, Change] = {
 }
 
 
-def changed(source: Source, change: Change, seed: int = 0) -> Source:
+def changed(source: Source, change: Change) -> Source:
     audio = read_audio(source)
-    rng = np.random.default_rng([seed, *source.name.encode()])
+    rng = np.random.default_rng([0, *source.name.encode()])
     result = change(Audio(audio.samples[0], audio.rate), rng)
     return Source(source.name, result if isinstance(result, bytes) else result.encoded())

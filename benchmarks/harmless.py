@@ -1,7 +1,7 @@
 """Verdicts under changes that are not the machine's, and with one bad clip among the healthy."""
 
 import argparse
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +10,11 @@ import pandas as pd
 import asd_core
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sources import Source
+from asd_core.evaluation.markdown import markdown_table
+from asd_core.filters.measures import rms
 from asd_core.synthetic.room import hall_noise
 from benchmarks.changes import CHANGES, changed
-from benchmarks.sets import Machine, add_data_option, in_memory, load_set, rms
+from benchmarks.sets import Machine, add_data_option, in_memory, load_set
 
 _GOOD_CLIPS = 40
 
@@ -30,9 +32,8 @@ def verdicts(machines: Sequence[Machine], changes: Sequence[str], every: int) ->
     return pd.concat(tables)
 
 
-def summary(table: pd.DataFrame) -> Iterator[str]:
-    yield "| Change | Healthy: anomalous | cause named | refused | Faults: anomalous | excused |"
-    yield "|---|---|---|---|---|---|"
+def summary(table: pd.DataFrame) -> str:
+    lines = []
     for name, rows in table.groupby("change", sort=False):
         healthy, faulty = rows[~rows.faulty], rows[rows.faulty]
         shares = (
@@ -42,7 +43,9 @@ def summary(table: pd.DataFrame) -> Iterator[str]:
             faulty.verdict == "anomalous",
             (faulty.score > faulty.threshold) & (faulty.verdict != "anomalous"),
         )
-        yield f"| {name} | " + " | ".join(f"{share.mean():.0%}" for share in shares) + " |"
+        lines.append([name, *(f"{share.mean():.0%}" for share in shares)])
+    headings = ["Healthy: anomalous", "cause named", "refused", "Faults: anomalous", "excused"]
+    return markdown_table(["Change", *headings], lines)
 
 
 def stopped(like: Source, seed: int) -> Source:
@@ -80,7 +83,7 @@ def main() -> None:
         machines = load_set(name, options.data)
         print(f"\n## {name}\n")
         if options.changes:
-            print(*summary(verdicts(machines, options.changes, options.every)), sep="\n")
+            print(summary(verdicts(machines, options.changes, options.every)))
         if options.trials and len(machines[0].healthy) >= 2 * _GOOD_CLIPS:
             recalls = with_a_bad_clip(machines[0], options.trials)
             print(f"\nRecall with one clip added to {_GOOD_CLIPS} healthy: {recalls}", flush=True)

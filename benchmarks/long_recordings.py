@@ -20,6 +20,7 @@ import asd_core
 from asd_core.arrays import Array, spread_evenly
 from asd_core.audio.decode import read_audio
 from asd_core.evaluation.markdown import markdown_table
+from asd_core.filters.measures import rms
 from asd_core.model.records import Assessment
 from asd_core.synthetic.signals import Canvas, gain, make_canvas, unit_rms
 from asd_core.workspace.trend import find_events
@@ -90,7 +91,7 @@ def _real_fault(clip: Clip) -> Change:
     sound = _sound(clip, RATE)
     starts = range(0, len(sound) - FAULT_S * RATE + 1, RATE // 4)
     stretches = (sound[start : start + FAULT_S * RATE] for start in starts)
-    sharpest = max(stretches, key=lambda stretch: sets.rms(np.diff(stretch) ** 2))
+    sharpest = max(stretches, key=lambda stretch: rms(np.diff(stretch) ** 2))
     return lambda stretch: sharpest
 
 
@@ -109,7 +110,7 @@ def one_hour(machine: Machine, folder: Path) -> dict[str, str]:
     healthy = [sets.in_memory(c.source.name, _sound(c, rate), rate) for c in split.train]
     asd_core.train(healthy).save(model_file)
     sounds = [_sound(clip, RATE) for clip in split.test]
-    level = sets.rms(np.concatenate(sounds))
+    level = rms(np.concatenate(sounds))
     write_hour(path, sounds)
     before, peak = measure(assess_file, model_file, path)
     found = {

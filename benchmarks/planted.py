@@ -20,7 +20,6 @@ class Fault:
     """The recording with the fault, at a strength from 0 (inaudible) to 1 (gross)."""
     events: tuple[tuple[float, float], ...] = ()
     """Start and end of each, for a fault that is short."""
-    rate_hz: float = 0.0
 
 
 def tone(audio: Audio, top_hz: float, rng: np.random.Generator) -> Fault:
@@ -80,7 +79,7 @@ def rhythm(audio: Audio, top_hz: float, rng: np.random.Generator) -> Fault:
         gain = np.exp(3 * strength * swing)
         return audio.samples + band * (gain / np.sqrt(np.mean(gain**2)) - 1)
 
-    return Fault("rhythm", low, high, planted, rate_hz=rate_hz)
+    return Fault("rhythm", low, high, planted)
 
 
 FAULTS = (tone, burst, knocks, band_noise, notch, rhythm)

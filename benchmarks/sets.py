@@ -17,6 +17,7 @@ from asd_core.audio.decode import read_audio
 from asd_core.audio.facts import clip_facts
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
+from asd_core.filters.measures import rms
 
 DATA = Path(os.environ.get("ASD_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 EQUALISED = "-equalised"
@@ -87,10 +88,6 @@ def load_set(name: str, data: Path = DATA) -> list[Machine]:
 
 def in_memory(name: str, samples: Array, rate: int) -> Source:
     return Source(name, Audio(samples.astype(np.float32), rate).encoded())
-
-
-def rms(samples: Array) -> float:
-    return float(np.sqrt(np.mean(np.square(samples))))
 
 
 def _machines(folder: Path) -> list[Machine]:

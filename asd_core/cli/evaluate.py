@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from asd_core.atomic import write_atomically
+from asd_core.cli.options import Cluster, Jobs
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark, write_table
-from asd_core.cli.score import Cluster, Jobs
 from asd_core.errors import AsdError
 
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asd_core.atomic import write_atomically
+from asd_core.cli.options import find_recordings, parse_stretch
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
-from asd_core.cli.score import parse_stretch
 from asd_core.errors import AsdError
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
 from asd_core.progress import silent
@@ -62,7 +62,6 @@ def command(
     blades: Annotated[int, typer.Option(help="Blades or vanes on the shaft.")] = 0,
 ) -> None:
     """Say why recordings scored as they did: what changed, when, and how surely."""
-    from asd_core.audio.sources import find_sources
     from asd_core.model.explaining import explain_recording, model_facts
     from asd_core.model.file import load_model
 
@@ -70,9 +69,7 @@ def command(
     stretches = [parse_stretch(text) for text in exclude or ()]
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise AsdError(f"The report is a web page, so end its name in .html, unlike {out}.")
-    model, sources = load_model(model_file), find_sources(clips)
-    if not sources:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    model, sources = load_model(model_file), find_recordings(clips)
     if at is not None and len(sources) > 1:
         raise AsdError(f"--at is a time in one recording, but {len(sources)} were given.")
     if healthy:

@@ -1,6 +1,5 @@
 """asd score"""
 
-import math
 from collections import Counter
 from contextlib import nullcontext
 from pathlib import Path
@@ -8,14 +7,10 @@ from typing import Annotated, Literal
 
 import typer
 
+from asd_core.cli.options import Cluster, Jobs, find_recordings, parse_stretch
 from asd_core.cli.output import SOME_UNUSABLE, VERDICT_MET, progress_bar, remark, write_table
 from asd_core.errors import AsdError
 
-Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")]
-Cluster = Annotated[
-    str | None,
-    typer.Option(metavar="ADDRESS", help="Run on the Dask cluster whose scheduler is here."),
-]
 _MEETS = {"check": ("check", "anomalous"), "anomalous": ("anomalous",), "unusable": ("unusable",)}
 
 
@@ -45,7 +40,6 @@ def command(
     Exit status: 0 if every file was scored, 1 if some were unusable, 2 if the call could not
     start, 3 if --fail-on was met.
     """
-    from asd_core.audio.sources import find_sources
     from asd_core.model.file import load_model
     from asd_core.model.journal import open_journal
     from asd_core.model.records import VERDICTS
@@ -55,9 +49,7 @@ def command(
     loaded = load_model(model)
     if false_alarm_rate is not None:
         loaded = loaded.with_false_alarm_rate(false_alarm_rate)
-    sources = find_sources(paths)
-    if not sources:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+    sources = find_recordings(paths)
     notes = out and _journal_path(out, [model, *(source.origin for source in sources)])
     with open_journal(notes) if notes else nullcontext() as journal, progress_bar() as progress:
         if journal and journal.results:
@@ -77,16 +69,6 @@ def command(
         raise typer.Exit(VERDICT_MET)
     if counts["unusable"]:
         raise typer.Exit(SOME_UNUSABLE)
-
-
-def parse_stretch(text: str) -> tuple[float, float]:
-    try:
-        start, end = map(float, text.split("-"))
-    except ValueError:
-        start = end = math.nan
-    if not start < end < 1e9:
-        raise AsdError(f"--exclude takes seconds from start to end, such as 2.5-4, not {text!r}.")
-    return start, end
 
 
 def _journal_path(out: Path, inputs: list[Path | bytes]) -> Path:

@@ -1,10 +1,12 @@
+"""asd timbre"""
+
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from asd_core.cli.options import find_recordings
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark, write_table
-from asd_core.errors import AsdError
 
 
 def command(
@@ -15,9 +17,7 @@ def command(
     from asd_core.model.timbre_table import timbre
 
     with progress_bar() as progress:
-        table = timbre(paths, progress=progress)
-    if table.empty:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+        table = timbre(find_recordings(paths), progress=progress)
     write_table(table.round(3), out)
     unusable = table[table["boominess"].isna()]
     for name, problem in zip(unusable["file"], unusable["problem"], strict=True):

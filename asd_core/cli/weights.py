@@ -1,3 +1,5 @@
+"""asd weights"""
+
 from pathlib import Path
 from typing import Annotated
 

@@ -57,13 +57,13 @@ def istft(spectra: Array, *, hop: int, length: int) -> Array:
 
 
 def power_spectrogram(
-    samples: Array, *, size: int, hop: int, centre: bool = False, pooling: Array | None = None
+    samples: Array, *, size: int, hop: int, pooling: Array | None = None
 ) -> Array:
     """(..., bins, frames) power, scaled so that a frame's bins sum to its mean square.
 
     `pooling` is a (bands, bins) matrix that turns the bins into bands.
     """
-    frames = _frames(samples, size, hop, centre)
+    frames = _frames(samples, size, hop, centre=False)
     window = hann(size) * (2 / (size * float(np.sum(hann(size) ** 2)))) ** 0.5
     rows = size // 2 + 1 if pooling is None else len(pooling)
     power = np.empty((*frames.shape[:-1], rows), np.result_type(samples, window))
@@ -92,15 +92,15 @@ def mel_to_hz(mel: Array | float) -> Array:
     return np.where(mel < 15, mel / 0.015, 1000 * 6.4 ** ((mel - 15) / 27))
 
 
-def mel_points(bands: int, *, low_hz: float = 0, high_hz: float) -> Array:
+def mel_points(bands: int, *, high_hz: float) -> Array:
     """The `bands + 2` corners of the mel triangles, in Hz. The inner ones are band centres."""
-    return mel_to_hz(np.linspace(hz_to_mel(low_hz), hz_to_mel(high_hz), bands + 2))
+    return mel_to_hz(np.linspace(0, hz_to_mel(high_hz), bands + 2))
 
 
 @lru_cache(maxsize=32)
-def mel_filters(rate: int, *, size: int, bands: int, low_hz: float = 0, high_hz: float) -> Array:
+def mel_filters(rate: int, *, size: int, bands: int, high_hz: float) -> Array:
     """(bands, bins) triangles of unit area, as librosa's default."""
-    corners = mel_points(bands, low_hz=low_hz, high_hz=high_hz)[:, None]
+    corners = mel_points(bands, high_hz=high_hz)[:, None]
     bins = np.fft.rfftfreq(size, 1 / rate)
     rising = (bins - corners[:-2]) / (corners[1:-1] - corners[:-2])
     falling = (corners[2:] - bins) / (corners[2:] - corners[1:-1])

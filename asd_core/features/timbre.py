@@ -67,9 +67,9 @@ def timbre_frames(samples: Array, rate: int, recipe: TimbreRecipe = DEFAULT_RECI
     return _Measured(samples, rate, recipe).frames()
 
 
-def whole_timbre(samples: Array, rate: int, recipe: TimbreRecipe = DEFAULT_RECIPE) -> Array:
+def whole_timbre(samples: Array, rate: int) -> Array:
     """(7,): the five as the timbral models give them for a file, the others as frame means."""
-    measured = _Measured(samples, rate, recipe)
+    measured = _Measured(samples, rate, DEFAULT_RECIPE)
     five = measured.five(None, decay.mean_decay_s(measured.samples, measured.rate))[:, 0]
     return np.array([*five, measured.shimmer().mean(), measured.predominant().mean()])
 

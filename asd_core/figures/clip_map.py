@@ -145,7 +145,7 @@ def _score_colours(clips: pd.DataFrame) -> dict[str, Any]:
         "colorscale": [(at, stop[1]) for at, stop in zip(stops, theme.SCORE_SCALE, strict=True)],
         "cmin": low,
         "cmax": high,
-        "colorbar": {"title": {"text": "Score"}, "thickness": 10, "outlinewidth": 0, **ticks},
+        "colorbar": theme.colour_bar("Score") | ticks,
     }
 
 

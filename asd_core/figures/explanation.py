@@ -13,6 +13,7 @@ from asd_core.features.timbre_words import WORDS
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
 from asd_core.figures.player import PlayerRegion
+from asd_core.figures.spectrogram import pool_starts
 
 VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
 _VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burst": "impacts"}
@@ -269,7 +270,7 @@ def _area(
 
 
 def _course(times: Array, values: Array, name: str) -> go.Scatter:
-    starts = np.linspace(0, len(values), min(len(values), _MOST_POINTS), endpoint=False).astype(int)
+    starts = pool_starts(len(values), _MOST_POINTS)
     return go.Scatter(
         x=times[starts].astype(np.float32),
         y=np.maximum.reduceat(values, starts).astype(np.float32),

@@ -75,7 +75,7 @@ def grid_figure(aucs: "pd.DataFrame") -> go.Figure:
         zmax=100,
         xgap=2,
         ygap=2,
-        colorbar={"title": {"text": "AUC (%)"}, "thickness": 10, "outlinewidth": 0},
+        colorbar=theme.colour_bar("AUC (%)"),
         hovertemplate="i = %{y}, j = %{x}: AUC %{z}%<extra></extra>",
         hoverongaps=False,
     )

@@ -10,7 +10,6 @@ from pathlib import PureWindowsPath
 from typing import Any
 
 import jinja2
-import plotly.graph_objects as go
 from plotly.offline import get_plotlyjs
 
 from asd_core.explain.explanation import Explanation
@@ -97,14 +96,10 @@ def _section(why: Explanation) -> dict[str, Any]:
     return {
         "why": why,
         "player": player_html(player_payload(**figures.player_inputs(why))),
-        "timeline": _plot(figures.timeline_figure(why)) if why.standing.windows[1:] else None,
-        "spectrum": _plot(spectrum),
+        "timeline": figures.timeline_figure(why).to_json() if why.standing.windows[1:] else None,
+        "spectrum": spectrum.to_json(),
         "view": figures.VIEW_NAMES[figures.telling_view(why)],
-        "course": _plot(figures.course_figure(why)),
-        "standing": _plot(figures.standing_figure(why.standing, why.verdict)),
-        "features": _plot(figures.features_figure(why)) if why.features else None,
+        "course": figures.course_figure(why).to_json(),
+        "standing": figures.standing_figure(why.standing, why.verdict).to_json(),
+        "features": figures.features_figure(why).to_json() if why.features else None,
     }
-
-
-def _plot(figure: go.Figure) -> str:
-    return figure.to_json()

@@ -13,7 +13,7 @@ from asd_core.explain.fault_frequencies import FaultFrequency
 from asd_core.explain.signals import Spectrum
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
-from asd_core.figures.spectrogram import Spectrogram
+from asd_core.figures.spectrogram import Spectrogram, pool_starts
 
 _MOST_POINTS = 1500
 _CLIP_COLOURS = (theme.THIS_CLIP, theme.HEALTHY)
@@ -26,7 +26,7 @@ def waveform_figure(sounds: Mapping[str, Audio], start_s: float) -> go.Figure:
     """Each column's lowest and highest sample, so that no peak is lost."""
     traces = []
     for (name, audio), colour in zip(sounds.items(), _CLIP_COLOURS, strict=False):
-        starts = _pool_starts(len(audio.samples))
+        starts = pool_starts(len(audio.samples), _MOST_POINTS)
         extremes = [each.reduceat(audio.samples, starts) for each in (np.minimum, np.maximum)]
         times = np.repeat(start_s + starts / audio.rate, 2)
         traces.append(
@@ -135,10 +135,6 @@ def _line(x: Array, y: Array, name: str, colour: str, hover: str) -> go.Scatter:
         line={"color": colour, "width": 1.2},
         hovertemplate=f"{hover}<extra></extra>",
     )
-
-
-def _pool_starts(count: int) -> Array:
-    return np.linspace(0, count, min(count, _MOST_POINTS), endpoint=False).astype(int)
 
 
 def _peaks(spectrum: Spectrum) -> Spectrum:

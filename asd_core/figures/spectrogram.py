@@ -54,10 +54,14 @@ def spectrogram(
         power = power_spectrogram(padded[start : start + step - hop + size], size=size, hop=hop)
         parts.append(np.maximum.reduceat(power[: last_bin + 1], first_bins, axis=0))
     frames = np.concatenate(parts, axis=1)
-    starts = np.linspace(0, frames.shape[1], min(columns, frames.shape[1]), endpoint=False)
-    pooled = np.maximum.reduceat(frames, starts.astype(int), axis=1)
+    pooled = np.maximum.reduceat(frames, pool_starts(frames.shape[1], columns), axis=1)
     pooled[edges[:-1] > size // 2] = 0
     return Spectrogram(to_db(pooled), start_s, start_s + audio.duration_s, axis)
+
+
+def pool_starts(count: int, most: int) -> Array:
+    """Where each of up to `most` even stretches of `count` values begins."""
+    return np.linspace(0, count, min(count, most), endpoint=False).astype(int)
 
 
 def shared_range(pictures: Sequence[Spectrogram], range_db: float = 60) -> tuple[float, float]:
@@ -100,11 +104,7 @@ def spectrogram_figure(
             "colorscale": theme.DIFFERENCE_SCALE if difference else theme.LEVEL_COLOURS,
             "cmin": low,
             "cmax": high,
-            "colorbar": {
-                "title": {"text": "dB" if difference else "dBFS"},
-                "thickness": 10,
-                "outlinewidth": 0,
-            },
+            "colorbar": theme.colour_bar("dB" if difference else "dBFS"),
         },
         "annotations": [],
     }

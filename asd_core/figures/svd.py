@@ -131,7 +131,7 @@ def errors_figure(errors: ModelErrors) -> go.Figure:
         zmin=0,
         zmax=np.log10(_LARGEST_ERROR_RATIO),
         colorscale=_ERROR_SCALE,
-        colorbar=_colour_bar("× usual")
+        colorbar=theme.colour_bar("× usual")
         | {"tickvals": np.log10(ticks).tolist(), "ticktext": ticks, "len": 0.75, "y": 0.36},
         hovertemplate="%{x:.2f} s · shape %{y} · %{customdata:.1f} × usual<extra></extra>",
     )
@@ -161,10 +161,6 @@ def _shape_axis(count: int, **options: Any) -> dict[str, Any]:
     return theme.axis("Shape", range=(count + 0.5, 0.5), tickvals=ticks, showgrid=False, **options)
 
 
-def _colour_bar(title: str) -> dict[str, Any]:
-    return {"title": {"text": title}, "thickness": 10, "outlinewidth": 0}
-
-
 def _signed(limit: float, title: str) -> dict[str, Any]:
-    scale = {"colorscale": theme.DIFFERENCE_SCALE, "colorbar": _colour_bar(title)}
+    scale = {"colorscale": theme.DIFFERENCE_SCALE, "colorbar": theme.colour_bar(title)}
     return {"zmin": -limit, "zmax": limit, **scale}

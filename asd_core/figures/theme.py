@@ -79,6 +79,10 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 14}, **look, **options}
 
 
+def colour_bar(title: str) -> dict[str, Any]:
+    return {"title": {"text": title}, "thickness": 10, "outlinewidth": 0}
+
+
 def base_figure(
     traces: Any = (), *, x: str = "", y: str = "", height: int = 320, **layout: Any
 ) -> go.Figure:

@@ -3,7 +3,7 @@
 import hashlib
 import multiprocessing
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -41,10 +41,9 @@ def assess_all(
     exclude: Sequence[Stretch] = (),
     *,
     jobs: int | None = None,
-    cluster: str | None = None,
 ) -> Iterator[Assessment]:
     """In the order given. `jobs` is the number of cores to use, and by default all."""
-    return _run(partial(assess, exclude=exclude), model, sources, jobs, cluster)
+    return _run(partial(assess, exclude=exclude), model, sources, jobs, cluster=None)
 
 
 def score_table(
@@ -58,6 +57,8 @@ def score_table(
     journal: Journal | None = None,
 ) -> "pd.DataFrame":
     """What a journal holds for this very model and these very bytes is not scored again."""
+    import pandas as pd
+
     batch = _batch_key(model, exclude) if journal else ""
     rows = dict(_remembered(journal, batch, sources)) if journal else {}
     missing = [place for place in range(len(sources)) if place not in rows]
@@ -69,18 +70,8 @@ def score_table(
         if journal and content_hash and row[0] is not None:
             journal.add(key_of(batch, sources[place].name), [content_hash, row])
         progress(len(rows) / len(sources), "Scoring")
-    return _frame([source.name, *rows[place]] for place, source in enumerate(sources))
-
-
-def as_table(names: Iterable[str], assessments: Iterable[Assessment]) -> "pd.DataFrame":
-    return _frame([name, *_cells(each)] for name, each in zip(names, assessments, strict=True))
-
-
-def _frame(rows: Iterable[list[Any]]) -> "pd.DataFrame":
-    import pandas as pd
-
-    table = pd.DataFrame(list(rows), columns=list(COLUMNS))
-    return table.astype({"score": float, "threshold": float})
+    named = [[source.name, *rows[place]] for place, source in enumerate(sources)]
+    return pd.DataFrame(named, columns=list(COLUMNS)).astype({"score": float, "threshold": float})
 
 
 def _cells(assessment: Assessment) -> list[Any]:

@@ -4,7 +4,6 @@ A worker process imports this module before it has read its input, so its import
 """
 
 import warnings
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from typing import Any, TypeVar
 
 from asd_core.errors import AsdError
 from asd_core.model.journal import code_digest
-from asd_core.parallel import thread_pools
+from asd_core.parallel import in_order, thread_pools
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,13 +37,7 @@ class Pool:
 
     def map(self, function: Callable[[Any, T], R], items: Iterable[T]) -> Iterator[R]:
         """`function(shared, item)` for each item, in order, running only a little ahead."""
-        ahead: deque[Any] = deque()
-        for item in items:
-            ahead.append(self.submit(function, item))
-            if len(ahead) > 4 * self.size:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
+        return in_order(partial(self.submit, function), items, 4 * self.size)
 
 
 @dataclass(frozen=True)
@@ -53,9 +46,9 @@ class _Deferred:
 
 
 @contextmanager
-def inline_pool(shared: object = None) -> Iterator[Pool]:
+def inline_pool() -> Iterator[Pool]:
     """Works in the calling thread, where an interrupt stops it at once."""
-    yield Pool(1, lambda function, item: _Deferred(partial(function, shared, item)))
+    yield Pool(1, lambda function, item: _Deferred(partial(function, None, item)))
 
 
 @contextmanager
