@@ -22,7 +22,7 @@ from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones
 from benchmarks import protocol, sets
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 DOMAINS = ("source", "target")
 # Each is (the name of a training clip, of a test clip), from {n}, {domain} and {label}.
 LATER = "train/section_00_{domain}_train_normal_{n:04}_spd_1"
