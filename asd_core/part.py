@@ -17,6 +17,8 @@ class Setup:
     rate: int
     window_s: float
     seed: int = 0
+    faithful_hz: float = float("inf")
+    """Above this, the healthy recordings' encoding cannot be trusted."""
 
 
 @dataclass(frozen=True)

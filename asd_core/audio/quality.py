@@ -8,11 +8,15 @@ from asd_core.arrays import Array, runs
 
 _DROPOUT_S = 0.004
 _DROPOUT_SAMPLES = 48
+_DITHER = 4.5 / 2**15
+"""From peak to peak."""
+_AMID_DITHER = 30
 _CLIPPED_SHARE = 0.0005
 _DEAD_BELOW_LOUDEST = 10 ** (-35 / 10)
-_LOSSY = frozenset({"mp3", "mp2", "aac", "vorbis", "opus", "wmav2", "ac3", "eac3"})
-_LOSSY_RATE = 32_000
-"""Above 16 kHz, lossy encoders keep sound only now and then."""
+_LOSSY = frozenset({"mp3", "mp2", "aac", "vorbis", "opus", "wmav2", "ac3", "eac3", "amr_nb"})
+_EIGHT_BIT = ("u8", "s8", "ulaw", "alaw")
+LOSSY_TOP_HZ = 16_000
+"""Above this, lossy encoders keep sound only now and then."""
 _SILENT_POWER = 1e-18
 
 
@@ -36,9 +40,11 @@ class Quality:
     file_notes: list[str] = field(default_factory=list)
 
     @property
-    def faithful_rate(self) -> int:
-        """Twice the highest frequency that the file can be trusted to hold."""
-        return min(self.rate, _LOSSY_RATE) if self.encoding in _LOSSY else self.rate
+    def fidelity(self) -> str:
+        """One of "full", "lossy" and "8-bit"."""
+        if self.encoding in _LOSSY:
+            return "lossy"
+        return "8-bit" if self.encoding.lower().endswith(_EIGHT_BIT) else "full"
 
     @property
     def clipped(self) -> bool:
@@ -95,16 +101,19 @@ def count_clipped(samples: Array) -> int:
 
 
 def find_dropouts(samples: Array, rate: int) -> list[tuple[int, int]]:
-    """Runs of one repeated value, which no microphone gives."""
+    """Runs that no microphone gives: one repeated value, or mere dither amid loud sound."""
     least = max(_DROPOUT_SAMPLES, round(_DROPOUT_S * rate))
-    repeats = samples[1:] == samples[:-1]
     step = least // 2
-    whole_blocks = repeats[: len(repeats) // step * step].reshape(-1, step)
-    if not whole_blocks.all(axis=1).any():
+    blocks = samples[: len(samples) // step * step].reshape(-1, step)
+    swings = np.abs(blocks - blocks[:, :1]).max(axis=1)
+    tolerance = _DITHER if np.median(swings) > _AMID_DITHER * _DITHER else 0
+    if swings.min() > tolerance:
         return []
     peaks = {samples.max(), samples.min()} - {0}
     return [
         (start, end + 1)
-        for start, end in runs(repeats)
-        if end - start >= least and samples[start] not in peaks
+        for start, end in runs(np.abs(np.diff(samples)) <= tolerance)
+        if end - start >= least
+        and samples[start] not in peaks
+        and np.ptp(samples[start:end]) <= tolerance
     ]

@@ -89,7 +89,7 @@ def find_sources(paths: Paths) -> list[Source]:
         elif Path(path).is_dir():
             found += [item for file in _walk(Path(path)) for item in _expand(file)]
         else:
-            found += _expand(Source(os.fspath(path), Path(path)))
+            found += _in_zip(Path(path)) or _expand(_file(path))
     return found
 
 
@@ -108,6 +108,24 @@ def is_recording_or_zip(relative_name: str) -> bool:
     return not hidden and (path.suffix.lower() in MEDIA_SUFFIXES or _is_zip(path.name))
 
 
+def _file(path: str | os.PathLike[str]) -> Source:
+    # A name in an old code page reaches Python as surrogates, which nothing can print or store.
+    return Source(os.fsencode(path).decode(errors="replace"), Path(path))
+
+
+def _in_zip(path: Path) -> list[Source]:
+    """What a name such as `new.zip/pump/0042.wav`, as results give it, stands for."""
+    holder = next((p for p in path.parents if _is_zip(p.name) and p.is_file()), None)
+    inside = _expand(_file(holder)) if holder else []
+    return [source for source in inside if Path(source.name).is_relative_to(path)]
+
+
+def refuse_to_overwrite_recording(path: str | os.PathLike[str], what: str) -> None:
+    """A slip such as `--out *.wav` must not cost a recording."""
+    if is_recording_or_zip(Path(path).name):
+        raise AsdError(f"{path} is named like a recording. Give another name, such as {what}.")
+
+
 def _is_zip(name: str) -> bool:
     return name.lower().endswith(".zip")
 
@@ -121,7 +139,7 @@ def _walk(folder: Path) -> Iterator[Source]:
         files += [Path(parent, name) for name in names]
     for file in sorted(files):
         if is_recording_or_zip(file.relative_to(folder).as_posix()):
-            yield Source(str(file), file)
+            yield _file(file)
 
 
 def _expand(source: Source) -> list[Source]:

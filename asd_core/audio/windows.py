@@ -1,7 +1,9 @@
 """Cuts a recording of any length into checked windows, holding only one or two at a time."""
 
 import hashlib
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +13,16 @@ from asd_core.allocation import reuse_freed_memory
 from asd_core.arrays import Array
 from asd_core.audio.decode import open_decoder, read_audio
 from asd_core.audio.patch import cover
-from asd_core.audio.quality import Quality, count_clipped, find_dropouts, live_channels
+from asd_core.audio.quality import (
+    LOSSY_TOP_HZ,
+    Quality,
+    count_clipped,
+    find_dropouts,
+    live_channels,
+)
 from asd_core.audio.sound import resample
 from asd_core.audio.sources import Source
-from asd_core.errors import UnusableAudioError
+from asd_core.errors import AsdError, UnusableAudioError
 
 LONGEST_WINDOW_S = 10.0
 # Encoders pad a clip by some milliseconds, which should not earn it a second window.
@@ -32,6 +40,13 @@ class Intake:
     window_s: float
     channels: tuple[int, ...] = (0,)
     """Numbered from 0, the reference microphone first."""
+    fidelity: str = "full"
+    """That of most of the healthy recordings."""
+
+    @property
+    def faithful_hz(self) -> float:
+        """How high the healthy recordings' files can be trusted."""
+        return min(self.rate / 2, LOSSY_TOP_HZ if self.fidelity == "lossy" else math.inf)
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ class WindowReader:
     def __init__(
         self, source: Source, intake: Intake | None = None, *, exclude: Sequence[Stretch] = ()
     ) -> None:
-        self.source, self.intake, self.exclude = source, intake, exclude
+        self.source, self.intake, self.exclude = source, intake, _checked(exclude)
         self.quality = Quality()
 
     def __iter__(self) -> Iterator[Window]:
@@ -167,6 +182,14 @@ def inspect(source: Source) -> Quality:
     for _ in reader:
         pass
     return reader.quality
+
+
+def _checked(exclude: Sequence[Stretch]) -> list[Stretch]:
+    with suppress(TypeError, ValueError):
+        stretches = [(float(start), float(end)) for start, end in exclude]
+        if all(0 <= start <= end < math.inf for start, end in stretches):
+            return stretches
+    raise AsdError(f"exclude takes a list of (start, end) in seconds, not {exclude!r}.")
 
 
 def _cut(blocks: Iterable[Array], size: int, slack: int) -> Iterator[tuple[int, Array]]:

@@ -49,4 +49,7 @@ def write_table(table: "pd.DataFrame", out: Path | None) -> None:
         sys.stdout.buffer.write(csv_bytes(table))
         sys.stdout.flush()
     else:
+        from asd_core.audio.sources import refuse_to_overwrite_recording
+
+        refuse_to_overwrite_recording(out, "results.csv")
         write_atomically(out, csv_bytes(table))

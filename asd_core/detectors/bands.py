@@ -100,7 +100,9 @@ class Bands(Detector[BandsSettings]):
         widened = widen_tones(tones)
         self._known_tones = widened.max(axis=0)
         cliff = find_cliff(views["fine"].mean(axis=0), self._frequencies["fine"])
-        self._content_hz = self.settings.top_share * cliff if cliff else np.inf
+        top_hz = min(cliff or np.inf, self.setup.faithful_hz)
+        is_full = top_hz >= self.setup.rate / 2
+        self._content_hz = np.inf if is_full else self.settings.top_share * top_hz
         self._prepare()
 
         rows = spread_evenly(len(kept), _MOST_TO_STANDARDISE)
@@ -211,7 +213,8 @@ class Bands(Detector[BandsSettings]):
         """Bands that are empty, in healthy sound or in this one, count only for a new tone."""
         weights = {}
         for view, edges in self._edges.items():
-            top = np.inf if view == "tones" else min(bandwidth_hz, self._content_hz)
+            top = min(bandwidth_hz, self._content_hz)
+            top = self.setup.faithful_hz if view == "tones" else top
             weights[view] = (edges[1:] <= max(top, edges[1])).astype(float)
         weights["fine"] /= np.maximum(1, self._edges["fine"][1:] / self.settings.knee_hz)
         return weights

@@ -29,6 +29,7 @@ class HealthyProfile:
     clip: Array
     """Each window's clip, as an index into the model's clips."""
     start_s: Array
+    faithful_hz: float = float("inf")
 
     @property
     def frequencies(self) -> Arrays:
@@ -38,7 +39,7 @@ class HealthyProfile:
     def content_hz(self) -> float:
         """How high the healthy recordings hold sound that can be relied on."""
         cliff = find_cliff(self.views["fine"].mean(axis=0), self.frequencies["fine"])
-        return self.recipe.top_share * cliff if cliff else self.recipe.top_hz(self.rate)
+        return self.recipe.top_share * min(cliff or self.rate / 2, self.faithful_hz)
 
     @cached_property
     def overall_db(self) -> Array:
@@ -53,16 +54,15 @@ class HealthyProfile:
         """The prominence that every healthy window reaches, to within a bin."""
         return widen_tones(self.views["tones"]).min(axis=0)
 
-    def crest_db(self, views: Arrays) -> Array:
-        """How far each impact band's loudest moments pass its steady level; near 8 for noise."""
+    def floor_db(self, views: Arrays) -> Array:
+        """The steady level in each impact band: from power a hertz to power a bin."""
         hz = self.frequencies
         steady = views["steady"][..., np.searchsorted(hz["steady"][:-1], hz["impacts"])]
-        # `steady` is power a hertz, `impacts` power a bin.
-        return (
-            views["impacts"]
-            - steady
-            - to_db(np.array(self.rate / self.recipe.impact_size(self.rate)))
-        )
+        return steady + to_db(np.array(self.rate / self.recipe.impact_size(self.rate)))
+
+    def crest_db(self, views: Arrays) -> Array:
+        """How far each impact band's loudest moments pass its steady level; near 8 for noise."""
+        return views["impacts"] - self.floor_db(views)
 
     def describe(self, samples: Array) -> Arrays:
         return compute_views(samples, self.rate, self.recipe)

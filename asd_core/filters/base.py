@@ -35,6 +35,10 @@ class Filter(Part[S]):
     def fit(self, data: FilterData, progress: Progress) -> None:
         """Learn, repeatably from `setup.seed`."""
 
+    def objection(self, samples: Array) -> str:
+        """Why these microphones are not as it learned them, as a sentence without its stop."""
+        return ""
+
     @abstractmethod
     def apply(self, samples: Array) -> Array:
         """(channels, n) of any length to mono float32 (n,), aligned and to scale with channel 0."""

@@ -16,6 +16,8 @@ from asd_core.settings import setting
 
 WINDOW_S = 0.032
 _NEARER_BY_DB = 6
+_CHANGED_GAIN_DB = 3
+_CLEAR_LIKENESS = 0.3
 _BLOCK_IN_TAPS = 8
 _REMARKS = {
     "array": "The beam points at the sound that every healthy clip has.",
@@ -58,8 +60,21 @@ class Spatial(Filter[SpatialSettings]):
             kind = "near-far" if count == 2 and _first_is_nearer(machine) else "array"
         gains = _near_less_far(mixture) if kind == "near-far" else _beam(machine, mixture)
         taps = np.roll(scipy.fft.irfft(gains.T, size), size // 2, axis=1) * hann(size)
-        self.restore({"taps": taps.astype(np.float32)})
+        wiring = np.array([_wiring(samples) for samples in data.healthy])
+        self.restore({"taps": taps.astype(np.float32), "wiring": wiring})
         self.notes = {"microphones": kind, "remark": _REMARKS[kind]}
+
+    def objection(self, samples: Array) -> str:
+        (levels, likeness), (healthy_levels, healthy_likeness) = (
+            _wiring(samples),
+            self._wiring.swapaxes(0, 1),
+        )
+        off_db = levels - np.clip(levels, healthy_levels.min(axis=0), healthy_levels.max(axis=0))
+        if np.abs(off_db).max() > _CHANGED_GAIN_DB:
+            return f"One microphone's level is {np.abs(off_db).max():.0f} dB out from the others'"
+        if ((likeness * healthy_likeness).max(axis=0) < -(_CLEAR_LIKENESS**2)).any():
+            return "One microphone's polarity is reversed"
+        return ""
 
     def apply(self, samples: Array) -> Array:
         """Filter and sum, by overlap-save: exactly linear, so it adds no sound of its own."""
@@ -78,11 +93,18 @@ class Spatial(Filter[SpatialSettings]):
         return summed[:, size:].reshape(-1)[:length].astype(np.float32, copy=False)
 
     def state(self) -> Arrays:
-        return {"taps": self._taps}
+        return {"taps": self._taps, "wiring": self._wiring}
 
     def restore(self, state: Arrays) -> None:
-        self._taps = state["taps"]
+        self._taps, self._wiring = state["taps"], state["wiring"]
         self._responses = scipy.fft.rfft(self._taps, _BLOCK_IN_TAPS * self._taps.shape[1])
+
+
+def _wiring(samples: Array) -> Array:
+    """Each microphone's level against the first's, in dB, and its correlation with it."""
+    power = np.einsum("cn,cn->c", samples, samples) + 1e-20
+    likeness = samples @ samples[0] / np.sqrt(power) / np.sqrt(power[0])
+    return np.stack([10 * np.log10(power / power[0]), likeness])
 
 
 def _beam(machine: Array, mixture: Array) -> Array:

@@ -12,6 +12,7 @@ from asd_core.model.model import Model
 from asd_core.model.records import Assessment, Verdict, WindowScore
 
 _SHORT_SHARE = 0.8
+_EIGHT_BIT = "The file has only 8 bits a sample, which adds noise of its own. Save 16 or more."
 _MOST_WINDOWS_WITH_LONE_EVENTS = 0.2
 """In more of them than this, it is repeated knocking."""
 
@@ -27,7 +28,7 @@ class _Heard:
     excuse: Excuse | None
     at_rest: str
     bandwidth_hz: float | None
-    lacks_channels: bool
+    unfiltered_because: str
 
 
 def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Assessment:
@@ -35,7 +36,7 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
     heard = []
     try:
         for window in reader:
-            judged = judge(model, window, reader.quality.faithful_rate)
+            judged = judge(model, window, reader.quality)
             heard.append(
                 _Heard(
                     window.start_s,
@@ -45,7 +46,7 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
                     judged.excuse,
                     judged.at_rest,
                     judged.bandwidth_hz,
-                    len(window.samples) < len(model.intake.channels),
+                    judged.unfiltered_because,
                 )
             )
         heard = _long_enough(model, heard)
@@ -55,11 +56,13 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
 
 
 def _long_enough(model: Model, heard: list[_Heard]) -> list[_Heard]:
-    enough = [each for each in heard if not model.calibration.is_too_short(each.heard_s)]
+    full_s, is_too_short = _SHORT_SHARE * model.intake.window_s, model.calibration.is_too_short
+    enough = [each for each in heard if each.heard_s >= full_s or not is_too_short(each.heard_s)]
     if not enough:
         raise UnusableAudioError(
             f"{max(each.heard_s for each in heard):.1f} s of sound is too short to hold this "
-            f"machine's cycle. Record {model.intake.window_s:g} s, as in the healthy recordings."
+            "machine's cycle or to average out its noise. "
+            f"Record {model.intake.window_s:.2g} s, as in the healthy recordings."
         )
     return enough
 
@@ -88,7 +91,9 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
     has_fault = not all(map(cause_of, alarms))
     verdict: Verdict = "check" if score > model.check_threshold or resting else "normal"
     cause, findings, event = "", [], None
-    if has_fault and quality.clipped:
+    if (has_fault or resting) and quality.fidelity == "8-bit" != model.intake.fidelity:
+        cause, findings, resting = "set-up", [_EIGHT_BIT], []
+    elif has_fault and quality.clipped:
         cause = "clipping"
     elif has_fault:
         verdict = "anomalous"
@@ -129,8 +134,8 @@ def _limits(model: Model, heard: list[_Heard], quality: Quality) -> list[str]:
             f"Channel {model.intake.channels[0] + 1} is dead or missing, so channel "
             f"{quality.channel + 1} was used."
         )
-    elif any(each.lacks_channels for each in heard):
-        found.append("Some of the model's microphones are missing, so it was judged on one.")
+    elif reason := max(each.unfiltered_because for each in heard):
+        found.append(f"{reason}, so it was judged on one microphone.")
     longest = max(each.heard_s for each in heard)
     if longest < _SHORT_SHARE * model.intake.window_s:
         found.append(

@@ -34,6 +34,10 @@ class HealthyClip:
     quality: Quality = field(default_factory=Quality)
     exclude: Sequence[Stretch] = ()
     time: datetime | None = None
+    lacks_row: bool = False
+    """A table was given, and does not name it."""
+    at_rest_s: float = 0
+    """How much of it was left out because the machine seemed stopped."""
     kept: bool = False
     """The user vouches for it, however it sounds."""
 
@@ -125,7 +129,7 @@ def _survey(source: Source) -> HealthyClip:
             duration_s = (
                 decoder.duration_s or sum(b.shape[1] for b in decoder.blocks()) / decoder.rate
             )
-            clip.quality = Quality(decoder.rate, decoder.channels, duration_s=duration_s)
+            clip.quality = Quality(decoder.rate, decoder.channels, decoder.encoding, duration_s)
     except UnusableAudioError as error:
         clip.leave_out(str(error))
     return clip
@@ -144,7 +148,8 @@ def _choose_intake(clips: Sequence[HealthyClip]) -> Intake:
     best = durations[np.argmax(np.where(enough, usable * np.sqrt(durations), 0))]
     kept = durations[(durations >= _SHORTEST_SHARE_OF_WINDOW * best) & (durations <= best)]
     window_s = max(round(float(statistics.median_low(kept)), 3), 0.5)
-    return Intake(rate, window_s, _choose_channels(readable))
+    fidelity = statistics.mode(clip.quality.fidelity for clip in readable)
+    return Intake(rate, window_s, _choose_channels(readable), fidelity)
 
 
 def _choose_channels(clips: Sequence[HealthyClip]) -> tuple[int, ...]:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asd_core import limits
 from asd_core.arrays import Array, Arrays, runs
 from asd_core.audio.windows import Stretch
 from asd_core.explain.profile import HealthyProfile, overall_db
@@ -53,6 +54,21 @@ def lone_event(
     )
 
 
+def past_quiet_edges(samples: Array, rate: int) -> tuple[int, int]:
+    """The first and last sample once a fade or a muted moment at either end is cut off."""
+    step = round(_GAP_S / 2 * rate)
+    levels = to_db(samples[: len(samples) // step * step].reshape(-1, step).var(axis=1))
+    sounding = np.flatnonzero(levels > np.median(levels) - _EVENT_DB)
+    longest = min(LONGEST_EVENT_S / 2 * rate / step, len(levels) / 4)
+    # A fade goes on for about as long again after it is within a few decibels.
+    lead, tail = (
+        2 * int(quiet) + 1 if 0 < quiet < longest else 0
+        for quiet in (sounding[0], len(levels) - 1 - sounding[-1])
+    )
+    first, last = lead * step, len(samples) - tail * step
+    return (first, last) if last - first >= limits.SHORTEST_CLIP_S * rate else (0, len(samples))
+
+
 def quieter_than_healthy_db(views: Arrays, profile: HealthyProfile) -> float:
     """By how much the whole sound falls short of the quietest healthy window."""
     return float(profile.overall_db.min() - overall_db(views))
@@ -73,7 +89,10 @@ def missing_signature(views: Arrays, profile: HealthyProfile, top_hz: float) -> 
     least_crest, least_tones = profile.least_crest_db, profile.least_tones_db
     striking = (least_crest > _STROKES_DB) & (profile.frequencies["impacts"] <= top_hz)
     if striking.sum() >= 3 and np.median(profile.crest_db(views)[striking]) < _MERE_NOISE_DB:
-        return "strokes"
+        # A loud leak drowns the strokes too.
+        louder = profile.floor_db(views) - profile.floor_db(profile.views).max(axis=0)
+        if np.median(louder[striking]) < 1:
+            return "strokes"
     hz = profile.frequencies["tones"]
     places = np.flatnonzero((least_tones > _MACHINE_TONE_DB) & (hz <= top_hz))
     if len(places) and quieter_than_healthy_db(views, profile) > 1:

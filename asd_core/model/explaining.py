@@ -41,7 +41,7 @@ def explain_recording(
         return Explanation(source.name, model.recipe.detector, "unusable", (assessment.problem,))
     scored = _window_at(assessment, at_s)
     window = model.window(source, scored.start_s, exclude)
-    judged = judge(model, window, assessment.quality.faithful_rate)
+    judged = judge(model, window, assessment.quality)
     excuse = judged.excuse
     is_excused = excuse is not None and excuse.cause == assessment.cause
     comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)

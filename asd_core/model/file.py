@@ -14,6 +14,7 @@ from safetensors import SafetensorError
 from asd_core import limits
 from asd_core.arrays import Arrays, nest, spread_evenly, unnest
 from asd_core.atomic import write_atomically
+from asd_core.audio.sources import refuse_to_overwrite_recording
 from asd_core.audio.windows import Intake
 from asd_core.detectors.registry import detector_class
 from asd_core.errors import ModelFileError
@@ -32,6 +33,7 @@ _DAMAGED = "is not a model file, or is damaged. Copy it again, or train the mode
 
 
 def save_model(model: Model, path: str | os.PathLike[str], *, with_audio: bool = False) -> None:
+    refuse_to_overwrite_recording(path, "pump.asd")
     write_atomically(path, model_bytes(model, with_audio=with_audio))
 
 
@@ -144,7 +146,7 @@ def _representative_audio(model: Model) -> Arrays:
 def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
     recipe = Recipe(**header["recipe"] | {"warnings": tuple(header["recipe"]["warnings"])})
     intake = Intake(**header["intake"] | {"channels": tuple(header["intake"]["channels"])})
-    setup = Setup(intake.rate, intake.window_s, recipe.seed)
+    setup = Setup(intake.rate, intake.window_s, recipe.seed, intake.faithful_hz)
 
     def restored(kind: type[Part[Any]], saved: dict[str, Any], prefix: str) -> Any:
         part = kind(kind.Settings(**saved["settings"]), setup)
@@ -172,6 +174,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
             unnest("profile/views", arrays),
             arrays["profile/clip"],
             arrays["profile/start_s"],
+            intake.faithful_hz,
         ),
         tuple(TrainingClip(**clip) for clip in header["clips"]),
         checked_false_alarm_rate(header["false_alarm_rate"]),

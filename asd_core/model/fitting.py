@@ -85,7 +85,8 @@ class _Described:
 class Fitter:
     def __init__(self, corpus: Corpus, plan: Plan, extras: Extras, seed: int) -> None:
         self.corpus, self.plan, self.extras = corpus, plan, extras
-        self.setup = Setup(corpus.intake.rate, corpus.intake.window_s, seed)
+        intake = corpus.intake
+        self.setup = Setup(intake.rate, intake.window_s, seed, intake.faithful_hz)
         self.unread: list[str] = []
         self.scores_by_window: dict[int, Array] = {}
 

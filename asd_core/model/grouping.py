@@ -19,7 +19,7 @@ def apply_metadata(corpus: Corpus, metadata: "Table | None") -> None:
     is_mixed = any(facts.label not in _NOT_HEALTHY for facts in all_facts)
     for index, (clip, facts) in enumerate(zip(corpus.clips, all_facts, strict=True)):
         clip.group = f"named {facts.group}" if facts.group else f"clip {index}"
-        clip.time = facts.time
+        clip.time, clip.lacks_row = facts.time, metadata is not None and not facts.in_table
         clip.record = replace(clip.record, domain=facts.domain)
         if is_mixed and facts.label in _NOT_HEALTHY and not (clip.kept or clip.record.left_out):
             clip.leave_out(

@@ -7,9 +7,11 @@ import numpy as np
 
 from asd_core.arrays import Arrays
 from asd_core.audio.patch import cover
+from asd_core.audio.quality import LOSSY_TOP_HZ, Quality
 from asd_core.audio.windows import Stretch, Window
 from asd_core.detectors.bands import Bands
 from asd_core.errors import UnusableAudioError
+from asd_core.explain.profile import HealthyProfile
 from asd_core.features.views import find_cliff
 from asd_core.model import events
 from asd_core.model.branch import Branch, fuse
@@ -17,8 +19,11 @@ from asd_core.model.calibration import Calibration
 from asd_core.model.model import Model
 from asd_core.model.setup_change import likely_changes
 
+_FADES = "The recording fades in or out; otherwise as usual: was it edited, or the gain automatic?"
 _LEAST_SHARED_BAND = 0.1
 _BELOW_HEALTHY_DB = 8
+_MASKED_DB = 25
+_LOWEST_HOLE_HZ = 4000
 _MOST_STRAYED_DB = 1
 _LEAST_EXPLAINED = 0.15
 """An excuse must account for this share of the score's rise over the usual healthy one."""
@@ -44,15 +49,16 @@ class Judgement:
     """Where the recording has less than the model, how high it was judged."""
     score: float
     """Of the window as it was recorded."""
+    unfiltered_because: str = ""
     excuse: Excuse | None = None
     at_rest: str = ""
     """Why the machine seems not to be running, if it does."""
 
 
-def judge(model: Model, window: Window, recorded_rate: int) -> Judgement:
+def judge(model: Model, window: Window, quality: Quality) -> Judgement:
     views = model.profile.describe(window.mono)
-    plain = _score(model, window, views, _shared_band(model, views, recorded_rate))
-    judged = _excused(model, plain) if plain.score > model.check_threshold else plain
+    plain = _score(model, window, views, _shared_band(model, views, quality))
+    judged = _excused(model, plain, quality) if plain.score > model.check_threshold else plain
     if judged.excuse and judged.excuse.score_without <= model.threshold:
         return judged
     return replace(judged, at_rest=_at_rest(model, plain))
@@ -60,15 +66,15 @@ def judge(model: Model, window: Window, recorded_rate: int) -> Judgement:
 
 def _score(model: Model, window: Window, views: Arrays, bandwidth_hz: float | None) -> Judgement:
     branches = model.branches
-    if len(window.samples) < len(model.intake.channels):
+    if objection := _objection(model, window):
         branches = tuple(branch for branch in branches if not branch.needs_all_channels)
     elif bandwidth_hz is not None and branches[0].filter is None:
         # A filter that has learned the whole band may do anything with part of it.
         branches = branches[:1]
     if not branches:
         raise UnusableAudioError(
-            f"The model listens to {len(model.intake.channels)} microphones, and this recording "
-            "lacks some. Record with all of them, or train without the spatial filter."
+            f"{objection}. Record with the microphones as they were for the healthy recordings, "
+            "or train without the spatial filter."
         )
     features = []
     for branch in branches:
@@ -85,7 +91,15 @@ def _score(model: Model, window: Window, views: Arrays, bandwidth_hz: float | No
     if not np.isfinite(score):
         raise UnusableAudioError("The sound is too unusual to be measured. Check the recording.")
     score = _moved(score, calibration, model.calibration)
-    return Judgement(window, branches, tuple(features), views, bandwidth_hz, score)
+    return Judgement(window, branches, tuple(features), views, bandwidth_hz, score, objection)
+
+
+def _objection(model: Model, window: Window) -> str:
+    """Why a filter that combines microphones cannot take this window."""
+    if len(window.samples) < len(model.intake.channels):
+        return "Some of the model's microphones are missing"
+    filters = (branch.filter for branch in model.branches if branch.filter)
+    return max((each.objection(window.samples) for each in filters), default="")
 
 
 def _moved(score: float, source: Calibration, target: Calibration) -> float:
@@ -96,10 +110,12 @@ def _moved(score: float, source: Calibration, target: Calibration) -> float:
     return target.threshold(tail) + score - source.threshold(tail)
 
 
-def _shared_band(model: Model, views: Arrays, recorded_rate: int) -> float | None:
+def _shared_band(model: Model, views: Arrays, quality: Quality) -> float | None:
     """How high the recording can be judged, if that is less than the healthy ones allow."""
     profile = model.profile
-    hz, top = profile.frequencies["fine"], recorded_rate / 2
+    hz, top = profile.frequencies["fine"], quality.rate / 2
+    if quality.fidelity == "lossy":
+        top = min(top, LOSSY_TOP_HZ, _first_hole_hz(profile, views))
     if cliff := find_cliff(views["fine"], hz):
         above = (hz > 1.1 * cliff) & (hz < profile.content_hz)
         # A loud new band of noise has an edge too, but nothing is missing above that one.
@@ -114,6 +130,18 @@ def _shared_band(model: Model, views: Arrays, recorded_rate: int) -> float | Non
     return shared
 
 
+def _first_hole_hz(profile: HealthyProfile, views: Arrays) -> float:
+    """A lossy encoder that is short of bits drops the faint bands between louder ones."""
+    healthy = profile.views["steady"]
+    is_faint = healthy.max() - np.median(healthy, axis=0) > _MASKED_DB
+    is_missing = healthy.min(axis=0) - views["steady"] > _BELOW_HEALTHY_DB / 2
+    hz = profile.frequencies["steady"]
+    holes = hz[is_faint & is_missing & (hz > _LOWEST_HOLE_HZ)]
+    # A recording that is quieter all over has no holes.
+    is_quieter = np.median(np.median(healthy, axis=0) - views["steady"]) > _BELOW_HEALTHY_DB / 4
+    return float(holes[0]) if len(holes) and not is_quieter else np.inf
+
+
 def _too_narrow(model: Model, bandwidth_hz: float) -> str:
     return (
         f"The recording's bandwidth is only {bandwidth_hz / 1000:.1f} kHz, and the model needs "
@@ -122,7 +150,7 @@ def _too_narrow(model: Model, bandwidth_hz: float) -> str:
     )
 
 
-def _excused(model: Model, plain: Judgement) -> Judgement:
+def _excused(model: Model, plain: Judgement, quality: Quality) -> Judgement:
     """The simplest change that leaves a usual sound; failing that, the one that does best."""
     window, rate = plain.window, model.intake.rate
     top_hz = plain.bandwidth_hz or model.profile.content_hz
@@ -140,9 +168,16 @@ def _excused(model: Model, plain: Judgement) -> Judgement:
         return again.score <= model.check_threshold
 
     fixed = model.recipe.fixed_installation
-    for change in likely_changes(plain.views, model.profile, top_hz, fixed_installation=fixed):
+    recoded = quality.fidelity != model.intake.fidelity
+    for change in likely_changes(plain.views, model.profile, top_hz, fixed=fixed, recoded=recoded):
         changed = replace(window, samples=change.undo(window.samples, rate))
         if attempt(changed, Excuse("set-up", change.sentence(), 0)):
+            return tried[-1][1]
+    first, last = events.past_quiet_edges(window.mono, rate)
+    if last - first < len(window.mono):
+        heard_s = min(window.heard_s, (last - first) / rate)
+        trimmed = Window(window.samples[:, first:last], window.start_s + first / rate, heard_s)
+        if attempt(trimmed, Excuse("set-up", _FADES, 0)):
             return tried[-1][1]
     if stretch := events.lone_event(window.mono, plain.views, model.profile, top_hz):
         unwanted = np.zeros(len(window.mono), bool)

@@ -10,7 +10,7 @@ from asd_core.arrays import Array, Arrays
 from asd_core.audio.sound import resample
 from asd_core.explain.profile import HealthyProfile, overall_db
 
-LEAST_GAIN_DB, MOST_GAIN_DB = 0.35, 40
+LEAST_GAIN_DB, MOST_GAIN_DB = 0.35, 100
 LEAST_TILT, MOST_TILT = 0.2, 2.5
 LEAST_SPEED, MOST_SPEED = 0.002, 0.06
 SHORTEST_ECHO_S, LONGEST_ECHO_S = 0.0007, 0.13
@@ -58,7 +58,7 @@ class SetupChange:
     def sentence(self) -> str:
         found, questions = [], []
         moved = bool(self.tilt_db or self.echo_gain)
-        if abs(self.gain_db) >= (_NO_GAIN_DB if self.tilt_db else LEAST_GAIN_DB):
+        if abs(self.gain_db) >= (_NO_GAIN_DB if self.tilt_db else LEAST_GAIN_DB / 2):
             size = f"{abs(self.gain_db):.{0 if abs(self.gain_db) >= 2 else 1}f}"
             found.append(f"{size} dB {'louder' if self.gain_db > 0 else 'quieter'}")
             questions += [] if moved else ["was the gain or the distance changed"]
@@ -77,19 +77,25 @@ class SetupChange:
 
 
 def likely_changes(
-    views: Arrays, profile: HealthyProfile, top_hz: float, *, fixed_installation: bool
+    views: Arrays, profile: HealthyProfile, top_hz: float, *, fixed: bool, recoded: bool
 ) -> list[SetupChange]:
-    """Changes that would bring a window's views closer to healthy ones, the simplest first."""
+    """Changes that would bring a window's views closer to healthy ones, the simplest first.
+
+    In a `fixed` installation, level and speed are not among them. Where the file is `recoded`, a
+    slight gain is: MP3 encoders turn the level down by half a decibel.
+    """
     levels = _LevelFit(views, profile, top_hz)
     healthy_fine = profile.views["fine"][levels.closest(_NEIGHBOURS)].mean(axis=0)
     hz = profile.frequencies["fine"]
     band = slice(int(np.searchsorted(hz, top_hz)))
     fine, healthy_fine, hz = views["fine"][band], healthy_fine[band], hz[band]
-    speed = 0.0 if fixed_installation else _speed(fine, healthy_fine, hz)
+    speed = 0.0 if fixed else _speed(fine, healthy_fine, hz)
     echo = _echo(np.interp(hz * (1 + speed), hz, fine) - healthy_fine, hz)
     shapes = [SetupChange(speed=speed), echo, replace(echo, speed=speed)]
     shapes = [shape for shape in dict.fromkeys(shapes) if shape]
-    gains = levels.changes(allow_gain=not fixed_installation)
+    gains = levels.changes(allow_gain=not fixed)
+    if recoded and not gains and LEAST_GAIN_DB / 2 <= abs(levels.gain_db) <= _NO_GAIN_DB:
+        gains = [SetupChange(gain_db=levels.gain_db)]
     both = [replace(s, gain_db=g.gain_db, tilt_db=g.tilt_db) for s in shapes[-1:] for g in gains]
     return [*gains[:1], *shapes, *gains[1:], *both]
 
@@ -125,6 +131,7 @@ class _LevelFit:
         self._as_is = np.square(difference) @ weight
         self._after_gain = self._as_is - self._gains**2
         self._after_tilt = self._after_gain - self._tilts**2 * (weight @ octave**2)
+        self.gain_db = float(self._gains[np.argsort(self._after_gain)[:3]].mean())
 
     def closest(self, count: int) -> Array:
         return np.argsort(self._after_tilt)[:count]
@@ -132,7 +139,7 @@ class _LevelFit:
     def changes(self, *, allow_gain: bool) -> list[SetupChange]:
         """Each is offered only if it explains much of what the simpler one leaves."""
         found = []
-        gain = float(self._gains[np.argsort(self._after_gain)[:3]].mean())
+        gain = self.gain_db
         if (
             allow_gain
             and LEAST_GAIN_DB <= abs(gain) <= MOST_GAIN_DB

@@ -180,4 +180,5 @@ def _profile(corpus: Corpus) -> HealthyProfile:
         stack_views([window.views for window in windows]),
         np.array([window.clip for window in windows]),
         np.array([window.start_s for window in windows]),
+        corpus.intake.faithful_hz,
     )

@@ -12,7 +12,18 @@ _LEAST_DATED = 10
 
 def training_warnings(corpus: Corpus) -> list[str]:
     used = [clip for clip in corpus.clips if not clip.record.left_out]
-    found = [_one_sitting(used), _different_recorders(corpus, used), _damaged(used)]
+    found = [
+        _one_sitting(used),
+        _different_recorders(corpus, used),
+        _damaged(used),
+        _unlisted(used),
+    ]
+    found += [
+        f"{clip.record.name}: {clip.at_rest_s:.0f} s were left out, in which the machine seems "
+        "to be stopped."
+        for clip in used
+        if clip.at_rest_s
+    ][:3]
     return [warning for warning in found if warning]
 
 
@@ -45,6 +56,16 @@ def _different_recorders(corpus: Corpus, clips: list[HealthyClip]) -> str:
     return (
         f"The healthy recordings seem to come from different recorders or settings ({how}), "
         "which hides subtle faults. Use one recorder for a machine."
+    )
+
+
+def _unlisted(clips: list[HealthyClip]) -> str:
+    names = [clip.record.name for clip in clips if clip.lacks_row]
+    if not names:
+        return ""
+    return (
+        f"The table has no row for {len(names)} of the recordings, such as {names[0]}. "
+        "They were taken as healthy, each from a sitting of its own."
     )
 
 

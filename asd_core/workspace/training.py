@@ -139,18 +139,20 @@ def queue_training(
 def usual_options(workspace: Workspace, machine: Machine) -> TrainOptions:
     """Those of the model in use, or of the last one that was, with its present false-alarm rate."""
     used = [each.model_id for each in workspace.machines.baselines(machine.id) if each.model_id]
-    return _options_of(workspace.models.get(used[-1])) if used else TrainOptions()
+    return _options_of(workspace, workspace.models.get(used[-1])) if used else TrainOptions()
 
 
 def queue_retraining(workspace: Workspace, machine: Machine, record: ModelRecord) -> int:
     """A model's successor, from the clips as they are now. It takes over if the model is in use."""
     return queue_training(
-        workspace, machine, _options_of(record), use=record.id == machine.model_id
+        workspace, machine, _options_of(workspace, record), use=record.id == machine.model_id
     )
 
 
-def _options_of(record: ModelRecord) -> TrainOptions:
-    options = record.options or TrainOptions(record.detector)
+def _options_of(workspace: Workspace, record: ModelRecord) -> TrainOptions:
+    if (options := record.options) is None:
+        recipe = workspace.models.load(record).recipe
+        options = TrainOptions(record.detector, fixed_installation=recipe.fixed_installation)
     return replace(options, false_alarm_rate=record.false_alarm_rate)
 
 
@@ -161,7 +163,9 @@ def queue_every_detector(
     available = stock(workspace, machine)
     current = workspace.models.current(machine.baseline_id)
     done = [
-        _options_of(record) for record in current if not workspace.models.is_out_of_date(record)
+        _options_of(workspace, record)
+        for record in current
+        if not workspace.models.is_out_of_date(record)
     ]
     shared = replace(like, filter="auto", settings={}, filter_settings={})
     every = (replace(shared, detector=name) for name in detector_names())

@@ -1,4 +1,6 @@
 import io
+import os
+import sys
 import zipfile
 
 import pytest
@@ -53,6 +55,18 @@ def test_files_keep_the_order_given_and_a_missing_one_says_so(tmp_path):
     assert [source.name[-5:] for source in sources] == ["z.dat", "a.wav"]
     with pytest.raises(AsdError, match="no such file"):
         sources[0].content_hash()
+
+
+def test_a_member_is_found_again_by_the_name_that_it_was_given(tmp_path):
+    (tmp_path / "x.zip").write_bytes(zipped(CLUTTERED))
+    for source in find_sources(tmp_path / "x.zip"):
+        assert find_sources(source.name) == [source]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow no such name")
+def test_a_name_in_an_old_code_page_can_be_shown(tmp_path):
+    (tmp_path / os.fsdecode(b"Pumpe \xfc.wav")).write_bytes(b"a")
+    assert contents(find_sources(tmp_path)) == {f"{tmp_path}/Pumpe \ufffd.wav": b"a"}
 
 
 def test_a_zip_that_is_written_again_is_read_anew(tmp_path):

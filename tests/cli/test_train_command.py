@@ -39,6 +39,9 @@ def test_it_never_writes_over_a_recording(folder, capsys):
     before = (folder / "0.wav").read_bytes()
     assert status("train", "--out", *sorted(folder.iterdir())) == 2
     assert "such as pump.asd" in capsys.readouterr().err
+    assert status("timbre", folder / "1.wav", "--out", folder / "0.wav") == 2
+    with pytest.raises(asd_core.AsdError, match="named like a recording"):
+        asd_core.train(folder).save(folder / "0.wav")
     assert (folder / "0.wav").read_bytes() == before
 
 

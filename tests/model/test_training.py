@@ -72,6 +72,21 @@ def test_a_stopped_and_a_faulty_clip_are_set_aside_and_can_be_put_back(gear):
     assert (kept.left_out, kept.odd) == ("", True)
 
 
+def test_several_stopped_clips_are_set_aside_and_several_faulty_ones_pointed_to(gear):
+    resting = [stopped(gear[0][0], seed) for seed in range(3)]
+    faulty = [replace(source, name=f"more {n}.flac") for n, source in enumerate(gear[2][:3])]
+    model = asd_core.train([*gear[0][::3], *resting, *faulty])
+    assert all("as if the machine were stopped" in clip.left_out for clip in model.clips[-6:-3])
+    assert all(clip.odd or clip.set_aside for clip in model.clips[-3:])
+
+
+def test_clips_that_the_table_leaves_out_are_warned_of():
+    table = pd.DataFrame({"file": ["0-0.wav", "0-1.wav"], "Result": ["OK", "NG"]})
+    model = asd_core.train(fans(5), metadata=table)
+    assert left_out(model).keys() == {"0-1.wav"}
+    assert "no row for 3" in model.recipe.warnings[-1]
+
+
 def test_a_second_operating_condition_with_three_clips_is_kept():
     other = fans(4, unit=1)
     model = asd_core.train([*fans(20), *other[:3]])
@@ -89,6 +104,14 @@ def test_one_long_recording_trains_a_provisional_model():
     assert model.recipe.provisional
     assert model.trust.startswith("Provisional")
     assert any("one sitting" in warning for warning in model.recipe.warnings)
+
+
+def test_a_long_recording_that_starts_before_the_machine_does_teaches_no_silence():
+    samples = read_audio(fans(1, seconds=80)[0]).samples
+    room = read_audio(stopped(fans(1, seconds=20)[0], seed=0)).samples
+    model = asd_core.train(in_memory("shift.wav", np.hstack([room, samples]), 16_000))
+    assert "20 s were left out" in model.recipe.warnings[-1]
+    assert model.assess(stopped(fans(1, seconds=10)[0], seed=1)).cause == "stopped"
 
 
 def test_whole_groups_are_held_out():

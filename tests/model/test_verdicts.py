@@ -150,10 +150,60 @@ def test_a_narrow_clip_is_judged_on_the_shared_band(disguised, gear, gear_model,
     assert narrow(read_audio(gear[2][0]).samples[0]).verdict == "anomalous"
 
 
+@pytest.mark.parametrize("bit_rate", [64_000, 128_000])
 @pytest.mark.parametrize(("container", "codec"), [("mp3", "mp3"), ("mp4", "aac")])
-def test_lossy_encoding_is_no_fault(container, codec, gear_model, healthy_gear):
-    source = Source("a", encode(healthy_gear, 44_100, container, codec, 96_000))
-    assert gear_model.assess(source).verdict in ("normal", "check")
+def test_lossy_encoding_neither_makes_nor_hides_a_fault(
+    container, codec, bit_rate, gear, gear_model, healthy_gear
+):
+    sounds = (healthy_gear, read_audio(gear[2][0]).samples[0])
+    table = gear_model.score(
+        [Source("a", encode(s, 44_100, container, codec, bit_rate)) for s in sounds]
+    )
+    assert table.verdict[0] in ("normal", "check")
+    assert table.verdict[1] == "anomalous"
+
+
+def test_a_model_trained_on_mp3_takes_wav(gear):
+    model = asd_core.train([changed(source, CHANGES["MP3 128k"]) for source in gear[0][::3]])
+    assert model.bandwidth_hz == 14_000
+    assert (model.score(gear[1]).verdict == "anomalous").mean() <= 0.15
+
+
+@pytest.mark.parametrize("kind", ["dither", "20 dB down", "fade", "8-bit", "integer scale"])
+def test_what_recorders_and_editors_do_is_named_and_is_no_fault(kind, gear_model, healthy_gear):
+    samples, lead = healthy_gear.copy(), 6000
+    if kind == "dither":
+        samples[:lead] = np.random.default_rng(0).integers(-1, 2, lead) / 2**15
+    samples[:lead] *= 0.1 if kind == "20 dB down" else 1
+    samples[: 2 * lead] *= np.linspace(0, 1, 2 * lead) if kind == "fade" else 1
+    samples *= 2**15 if kind == "integer scale" else 1
+    content = Audio(samples, 44_100).encoded(subtype="PCM_U8" if kind == "8-bit" else "FLOAT")
+    found = gear_model.assess(Source("a.wav", content))
+    assert found.verdict in ("normal", "check")
+    assert found.problem
+    assert found.cause != "stopped"
+
+
+def test_a_leak_that_drowns_the_strokes_is_a_fault_not_a_stop(valve_model, healthy_valve):
+    hiss = 4 * healthy_valve.std() * np.random.default_rng(0).standard_normal(len(healthy_valve))
+    assert judged(valve_model, healthy_valve + hiss).verdict == "anomalous"
+
+
+@pytest.mark.parametrize(("gain", "words"), [(2, "level is"), (-1, "polarity is reversed")])
+def test_a_rewired_microphone_is_named_and_the_beam_is_left_off(gain, words, data):
+    clips = sorted((data / "mimii" / "fan" / "id_02" / "normal").iterdir())
+    model = asd_core.train(clips[1:])
+    samples = read_audio(one_source(clips[0])).samples
+    assert (model.recipe.filter, judged(model, samples).problem) == ("spatial", "")
+    found = judged(model, samples * [[1], [gain], [1], [1]])
+    assert found.verdict != "anomalous"
+    assert words in found.problem
+
+
+@pytest.mark.parametrize("exclude", [{"a.wav": [(0, 1)]}, [(2, 1)], (0, 1), [(0, float("nan"))]])
+def test_a_wrong_stretch_is_refused(exclude, gear, gear_model):
+    with pytest.raises(asd_core.AsdError, match="list of"):
+        gear_model.score(gear[1][0], exclude=exclude)
 
 
 def test_damage_is_named_and_is_no_fault(gear_model, healthy_gear):
