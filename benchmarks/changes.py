@@ -46,7 +46,7 @@ def slams(count: int, audio: Audio, rng: np.random.Generator) -> Audio:
         lowpass = scipy.signal.butter(1, rng.uniform(300, 3000), fs=audio.rate)
         thud = scipy.signal.lfilter(*lowpass, rng.standard_normal(size))
         thud *= 10 * rms(audio.samples) / rms(thud) * np.exp(-np.arange(size) / (0.04 * audio.rate))
-        start += rng.integers(slot - size)
+        start += int(rng.integers(slot - size))
         samples[start : start + size] += thud
     return Audio(samples, audio.rate)
 

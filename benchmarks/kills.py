@@ -1,9 +1,11 @@
-"""Kills the worker at random moments of an import, a training and a save, and checks the damage.
+"""Kills a process at random moments of an upload, an import, a training and a save.
 
     python -m benchmarks.kills [--kills 200] [--seed 0]
 
-After each kill the workspace must open, hold all that it held just before, have every file whole,
-show the job as interrupted, and after running it again give the scores of an undisturbed run.
+An upload is the server's side of an import: the same call, but without Streamlit around it. The
+rest are the worker's. After each kill the workspace must open, hold all that it held just before,
+have every file whole, show the job as interrupted, and after running it again give the scores of
+an undisturbed run.
 """
 
 import argparse
@@ -25,7 +27,7 @@ from asd_core.workspace.training import queue_training
 from asd_core.workspace.worker import run_waiting
 from asd_core.workspace.workspace import Workspace
 
-PHASES = ("import", "training", "save")
+PHASES = ("upload", "import", "training", "save")
 _PRELOADED = [
     "asd_core.workspace.training",
     "asd_core.model.training",
@@ -51,10 +53,13 @@ def kill_at_random(folder: Path, kills: int, seed: int = 0) -> tuple[Counter[str
         process.join()
         workspace.catalogue.close()
         workspace = Workspace(workspace.folder)
-        if any(job.state != "done" for job in workspace.jobs.all()) and not _phase_ended(pipe):
+        unfinished = phase == "upload" or any(job.state != "done" for job in workspace.jobs.all())
+        if unfinished and not _phase_ended(pipe):
             landed[phase] += 1
         else:
             lengths_s[phase] *= 0.9
+        if phase == "upload" and not workspace.jobs.all():
+            queue_import(workspace, 1, uploads=_uploads(), label="healthy")
         faults += [f"{phase}: {each}" for each in _damage(workspace, before, expected[phase])]
         workspace.catalogue.close()
     return landed, faults
@@ -72,6 +77,12 @@ def _work(folder: Path, phase: str, pipe: Any) -> None:
     """The worker's own loop, telling when the phase starts and ends, and committing often."""
     scoring.COMMIT_EVERY_S = 0.005
     workspace = Workspace(folder)
+    if phase == "upload":
+        uploads = _uploads()
+        pipe.send("start")
+        queue_import(workspace, 1, uploads=uploads, label="healthy")
+        pipe.send("end")
+        return
     add = Models.add
 
     def announced_add(*arguments: Any, **options: Any) -> Any:
@@ -101,19 +112,26 @@ def _start(workspace: Workspace, phase: str) -> tuple[Any, Any]:
     return process, ours
 
 
+def _uploads() -> list[tuple[str, bytes]]:
+    sounds = [Audio(machine_sound("fan", seed=n, duration_s=1), 16_000) for n in range(_CLIPS)]
+    # A float WAV holds the time at which it was written, and so never has the same hash twice.
+    return [(f"{n}.wav", sound.encoded(subtype="PCM_16")) for n, sound in enumerate(sounds)]
+
+
 def _rehearse(folder: Path) -> tuple[dict[str, Path], dict[str, Any], dict[str, float]]:
     """For each phase: a workspace with its job queued, the right outcome, and how long it takes."""
-    sounds = [Audio(machine_sound("fan", seed=n, duration_s=1), 16_000) for n in range(_CLIPS)]
-    uploads = [(f"{number}.wav", sound.encoded()) for number, sound in enumerate(sounds)]
-    workspace = Workspace(folder / "to-import")
+    workspace = Workspace(folder / "to-upload")
     machine = workspace.machines.add("Fan")
-    queue_import(workspace, machine.id, uploads=uploads, label="healthy")
+    workspace.catalogue.close()
+    workspace = _copy(workspace.folder, folder / "to-import")
+    queue_import(workspace, machine.id, uploads=_uploads(), label="healthy")
     workspace.catalogue.close()
     workspace = _copy(workspace.folder, folder / "to-train")
     _finish(workspace)
     queue_training(workspace, machine, TrainOptions())
     workspace.catalogue.close()
-    starts = dict.fromkeys(PHASES, folder / "to-train") | {"import": folder / "to-import"}
+    starts = dict.fromkeys(PHASES, folder / "to-train")
+    starts |= {phase: folder / f"to-{phase}" for phase in ("upload", "import")}
     expected, lengths_s = {}, {}
     for phase in PHASES:
         workspace = _copy(starts[phase], folder / "trial")
@@ -122,6 +140,7 @@ def _rehearse(folder: Path) -> tuple[dict[str, Path], dict[str, Any], dict[str, 
         pipe.recv()
         lengths_s[phase] = time.perf_counter() - started
         process.join()
+        _finish(workspace)
         expected[phase] = _outcome(workspace)
         workspace.catalogue.close()
     return starts, expected, lengths_s

@@ -5,6 +5,7 @@ import streamlit as st
 from asd_core.workspace import training
 from asd_core.workspace.models import TrainOptions
 from pages.widgets import adding, clip_card, clip_table, place, shell
+from pages.widgets.exclusion import exclusion_button
 from pages.widgets.model_card import retrain_notice
 from pages.widgets.text import LABEL_WORDS, count, escape
 
@@ -76,6 +77,6 @@ if not table.empty:
             if clip.usable:
                 clip_card.listen(clip)
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    clip_card.exclusions(workspace, clip)
+                    exclusion_button(clip)
                     place.link("explain", "Explain", icon=":material/troubleshoot:")
                     place.link("spectrogram", "Spectrogram", icon=":material/graphic_eq:")

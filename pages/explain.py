@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.widgets import explanation, place, selection, shell
+from pages.widgets.exclusion import exclusion_button
 from pages.widgets.mechanics import mechanics_button
 
 shell.page("Explain")
@@ -18,7 +19,7 @@ with st.container():
 if why.standing:
     explanation.listen(why)
 with st.container(horizontal=True, vertical_alignment="center"):
-    explanation.exclusion_button(why, machine, clip)
+    exclusion_button(clip, explanation.lone_event(why))
     mechanics_button(machine)
     explanation.report_button(why, machine, record)
     place.link("listen", "Hear it filtered", icon=":material/headphones:", at=why.start_s or None)

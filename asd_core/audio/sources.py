@@ -22,6 +22,7 @@ MEDIA_SUFFIXES = frozenset(
     ".wav .wave .bwf .rf64 .w64 .aif .aiff .aifc .caf .au .flac .wv .mp3 .m4a .aac .ogg .oga "
     ".opus .webm .mka .mkv .mp4 .m4v .mov .3gp .amr .wma .avi".split()
 )
+NOTHING_FOUND = "No recordings were found. Give sound files, or folders or zips of them."
 _MOST_UNPACKED_IN_MEMORY = 64 * 2**20
 # RuntimeError is zipfile's word for a password, and covers an unknown compression method.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
@@ -47,7 +48,7 @@ class Source:
 
     def content_hash(self) -> str:
         with self.open() as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     def _stream(self) -> IO[bytes]:
         if self.members:

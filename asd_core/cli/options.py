@@ -20,10 +20,10 @@ Cluster = Annotated[
 
 
 def find_recordings(paths: Sequence[str | Path]) -> list["Source"]:
-    from asd_core.audio.sources import find_sources
+    from asd_core.audio.sources import NOTHING_FOUND, find_sources
 
     if not (sources := find_sources(paths)):
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+        raise AsdError(NOTHING_FOUND)
     return sources
 
 

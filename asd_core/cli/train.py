@@ -96,9 +96,10 @@ def command(
 
 def _check_target(out: Path) -> None:
     """Before training, which can take minutes."""
-    from asd_core.audio.sources import is_recording_or_zip
+    from asd_core.audio.sources import refuse_to_overwrite_recording
 
-    if out.is_dir() or is_recording_or_zip(out.name):
+    refuse_to_overwrite_recording(out, "pump.asd")
+    if out.is_dir():
         raise AsdError(f"--out is the model file to write, such as pump.asd, not {out}.")
     if not out.parent.is_dir():
         raise AsdError(f"There is no folder {out.parent} to write the model in.")
@@ -121,9 +122,8 @@ def _report(model: "Model", out: Path) -> None:
     for warning in model.recipe.warnings:
         remark(warning)
     intake = model.intake
-    used = sum(not clip.left_out for clip in model.clips)
     channels = ", ".join(str(channel + 1) for channel in intake.channels)
-    print(f"Saved {out}: {model.recipe.detector}, from {used} healthy recordings.")
+    print(f"Saved {out}: {model.recipe.detector}, from {model.healthy_count} healthy recordings.")
     print(
         f"It hears {intake.window_s:g} s windows up to {model.bandwidth_hz / 1000:.1f} kHz, on "
         f"channel{'s' * (len(intake.channels) > 1)} {channels}."

@@ -46,8 +46,8 @@ class Standing:
     threshold: float
     check_threshold: float
     healthy_scores: Array = field(repr=False, compare=False)
-    windows: tuple[tuple[float, float, float], ...]
-    """The start, end and score of each of the recording's windows."""
+    windows: tuple[tuple[float, float, float, bool], ...]
+    """Each window's start, end and score, and whether something else than a fault explains it."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -162,9 +162,9 @@ def standing_figure(standing: Standing, verdict: str) -> go.Figure:
 def timeline_figure(why: Explanation) -> go.Figure:
     """A long recording's score, window by window. Each point's x is its window's middle."""
     assert why.standing
-    starts, ends, scores = np.array(why.standing.windows).T
+    starts, ends, scores, excused = np.array(why.standing.windows).T
     states = np.select(
-        [scores > why.standing.threshold, scores > why.standing.check_threshold],
+        [(scores > why.standing.threshold) & (excused == 0), scores > why.standing.check_threshold],
         ["anomalous", "check"],
         "normal",
     )
@@ -175,7 +175,7 @@ def timeline_figure(why: Explanation) -> go.Figure:
     ]
     for state, name in (
         ("normal", "As usual"),
-        ("check", "Raised"),
+        ("check", "Raised, or not the machine"),
         ("anomalous", "Past the alarm"),
     ):
         style, shown = theme.VERDICT_STYLES[state], states == state

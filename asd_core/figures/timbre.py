@@ -67,6 +67,9 @@ def curves_figure(
         layout[f"yaxis{feature + 2}"] = feature_axis(
             feature, domain=domain, nticks=4, fixedrange=True
         )
+        if feature == PREDOMINANT:
+            # So low a log axis has no room for a label at every minor tick.
+            layout[f"yaxis{feature + 2}"]["tickvals"] = [30, 100, 300, 1000, 3000, 10_000]
         label = "<br>".join(name.split())
         labels.append(_side_label(f"<b>{label}</b><br>{unit}", axis, xshift=-46))
         look = {"yaxis": axis, "hovertemplate": f"%{{x:.2f}} s · %{{y}}<extra>{name}</extra>"}

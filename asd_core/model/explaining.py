@@ -84,7 +84,7 @@ def explain_recording(
             model.threshold,
             model.check_threshold,
             model.calibration.scores,
-            tuple((each.start_s, each.end_s, each.score) for each in assessment.windows),
+            tuple((w.start_s, w.end_s, w.score, bool(w.cause)) for w in assessment.windows),
         ),
         nearest=nearest,
         start_s=window.start_s,
@@ -98,9 +98,8 @@ def explain_recording(
 
 def model_facts(model: Model) -> list[str]:
     """What a report says of the model behind it."""
-    used = sum(not clip.left_out for clip in model.clips)
     return [
-        f"Judged by {model.recipe.detector}, trained on {used} healthy recordings.",
+        f"Judged by {model.recipe.detector}, trained on {model.healthy_count} healthy recordings.",
         model.trust,
     ]
 

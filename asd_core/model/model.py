@@ -59,8 +59,12 @@ class Model:
     """Where the healthy clips are on this computer, by content hash. Never saved."""
 
     def __repr__(self) -> str:
-        used = sum(not clip.left_out for clip in self.clips)
-        return f"<Model {self.recipe.detector}, filter {self.recipe.filter}, {used} healthy clips>"
+        recipe = self.recipe
+        return f"<Model {recipe.detector}, filter {recipe.filter}, {self.healthy_count} clips>"
+
+    @property
+    def healthy_count(self) -> int:
+        return sum(not clip.left_out for clip in self.clips)
 
     @cached_property
     def calibration(self) -> Calibration:

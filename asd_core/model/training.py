@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from asd_core.audio.facts import Table
-from asd_core.audio.sources import Paths, Source, find_sources
+from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, find_sources
 from asd_core.audio.windows import Stretch
 from asd_core.detectors.bands import representative_windows
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class
@@ -60,7 +60,10 @@ def train(
     if not 0 <= seed < 2**32:
         raise AsdError(f"The seed is a whole number from 0 to {2**32 - 1}, not {seed}.")
     extras = Extras(
-        *(find_sources(each) for each in (clean, noise, faults, interference)),
+        find_sources(clean),
+        find_sources(noise),
+        find_sources(faults),
+        find_sources(interference),
         {name: find_sources(each) for name, each in (others or {}).items()},
     )
     plan = make_plan(detector, filter, preset, settings, filter_settings)
@@ -69,7 +72,7 @@ def train(
         _check_needs(plan.filter, plan.filter_settings, extras)
     sources = find_sources(paths)
     if not sources:
-        raise AsdError("No recordings were found. Give sound files, or folders or zips of them.")
+        raise AsdError(NOTHING_FOUND)
 
     corpus = read_corpus(
         sources, {str(k): v for k, v in (exclude or {}).items()}, span(progress, 0, 0.15)

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from asd_core.audio.facts import ClipFacts, Table, clip_facts, source_facts
 from asd_core.audio.quality import Quality
-from asd_core.audio.sources import Paths, Source, find_sources
+from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, find_sources
 from asd_core.errors import AsdError
 from asd_core.workspace.workspace import Workspace
-
-NOTHING_FOUND = "No recordings were found. Give sound files, or folders or zips of them."
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from asd_core.audio.facts import ClipFacts, Table
-from asd_core.audio.sources import Paths, Source, is_recording_or_zip
+from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.parallel import map_in_threads
 from asd_core.progress import Progress, silent
 from asd_core.workspace.arrivals import (
-    NOTHING_FOUND,
     Arrival,
     find_arrivals,
     without_bundle_machine,

@@ -12,10 +12,8 @@ from asd_core.figures.theme import CONFIG
 from asd_core.figures.trend import timeline_figure
 from asd_core.model.records import Assessment
 from asd_core.workspace.clips import Clip
-from asd_core.workspace.scoring import queue_scoring
 from asd_core.workspace.trend import find_events
-from asd_core.workspace.workspace import Workspace
-from pages.widgets import place, resources, shell
+from pages.widgets import place, resources
 from pages.widgets.player import player
 from pages.widgets.text import clock, count, verdict_badge
 
@@ -61,30 +59,3 @@ def timeline(clip: Clip, found: Assessment) -> None:
                 f"{clock(event.start_s)}–{clock(event.end_s)}"
             ):
                 place.open_page("explain", clip, at_s=event.peak_s)
-
-
-def exclusions(workspace: Workspace, clip: Clip) -> None:
-    def change(stretches: list[tuple[float, float]]) -> None:
-        workspace.clips.exclude(clip.id, stretches)
-        queue_scoring(workspace, clip.machine_id or 0)
-
-    def add() -> None:
-        stretch = (st.session_state[f"from_{clip.id}"], st.session_state[f"to_{clip.id}"])
-        change([*clip.excluded, stretch])
-
-    label = f"Excluded: {len(clip.excluded)}" if clip.excluded else "Exclude a stretch"
-    with st.popover(label, icon=":material/content_cut:"):
-        st.caption("Leave out speech, a slam or the spin-up. The clip is then scored again.")
-        for number, (start, end) in enumerate(clip.excluded):
-            st.button(
-                f"Put back {start:g} to {end:g} s",
-                icon=":material/undo:",
-                key=f"put_back_{number}",
-                on_click=shell.guarded(change),
-                args=([*clip.excluded[:number], *clip.excluded[number + 1 :]],),
-            )
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            limits = (0.0, clip.duration_s)
-            st.number_input("From (s)", *limits, step=0.1, key=f"from_{clip.id}", width=120)
-            st.number_input("To (s)", *limits, step=0.1, key=f"to_{clip.id}", width=120)
-            st.button("Exclude", type="primary", on_click=shell.guarded(add))

@@ -11,11 +11,11 @@ from asd_core.explain.explanation import Explanation
 from asd_core.explain.sentences import seconds
 from asd_core.figures import explanation as figures
 from asd_core.figures import theme
-from asd_core.workspace import explaining, scoring
+from asd_core.workspace import explaining
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
-from pages.widgets import place, resources, shell
+from pages.widgets import place, resources
 from pages.widgets.player import player
 from pages.widgets.text import escape, verdict_badge, verdict_words
 
@@ -137,39 +137,9 @@ def _opinions(why: Explanation) -> None:
     st.markdown("  \n".join(lines))
 
 
-def exclusion_button(why: Explanation, machine: Machine, clip: Clip) -> None:
-    """Offers the lone event's stretch, where there is one."""
+def lone_event(why: Explanation) -> tuple[float | None, float | None]:
     event = why.regions[0] if why.cause == "event" and why.regions else None
-    offered = (event.start_s, event.end_s) if event else (None, None)
-    keys = [f"exclude_{end}_{clip.id}_{len(clip.excluded)}" for end in ("from", "to")]
-
-    @shell.guarded
-    def score_again(stretches: list[tuple[float, float]], add: bool) -> None:
-        typed = (st.session_state[keys[0]] or 0.0, st.session_state[keys[1]] or clip.duration_s)
-        workspace = resources.workspace()
-        workspace.clips.exclude(clip.id, [*stretches, typed] if add else stretches)
-        place.move(at=None)
-        scoring.queue_scoring(workspace, machine.id)
-
-    with st.popover("Exclude a stretch", icon=":material/content_cut:", key=f"exclude_{clip.id}"):
-        with st.form("exclude", border=False, width=340):
-            st.caption("Leave speech, a slam or spin-up out of the score. The file is not changed.")
-            with st.container(horizontal=True):
-                for key, title, value in zip(keys, ("From (s)", "To (s)"), offered, strict=True):
-                    value = value and min(round(value, 2), clip.duration_s)
-                    st.number_input(title, 0.0, clip.duration_s, value, 0.1, key=key, width=150)
-            arguments = (list(clip.excluded), True)
-            st.form_submit_button(
-                "Score again", type="primary", on_click=score_again, args=arguments
-            )
-        for number, (start, end) in enumerate(clip.excluded):
-            st.button(
-                escape(f"Put back {seconds(start)} to {seconds(end)}"),
-                icon=":material/undo:",
-                key=f"put_back_{number}",
-                on_click=score_again,
-                args=([*clip.excluded[:number], *clip.excluded[number + 1 :]], False),
-            )
+    return (event.start_s, event.end_s) if event else (None, None)
 
 
 def report_button(why: Explanation, machine: Machine, record: ModelRecord) -> None:

@@ -10,6 +10,7 @@ from asd_core.workspace.clips import Clip
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import clip_card, place, resources, shell
+from pages.widgets.exclusion import exclusion_button
 from pages.widgets.text import LABEL_WORDS, escape, verdict_badge, verdict_colour, verdict_words
 
 if TYPE_CHECKING:
@@ -107,7 +108,7 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
             ),
         )
         if clip.usable:
-            clip_card.exclusions(workspace, clip)
+            exclusion_button(clip)
 
 
 def _decision(workspace: Workspace, clip: Clip, cause: str, ids: list[int]) -> None:

@@ -33,17 +33,11 @@ def clip(machine: Machine, *, picker: bool = True, usable: bool = True) -> Clip:
     return chosen
 
 
-def model(
-    machine: Machine,
-    clip: Clip | None = None,
-    *,
-    accepts: Callable[[ModelRecord], bool] | None = None,
-    missing: str = "",
-) -> ModelRecord:
-    """As `model_if_any`, but with no model the page ends, saying `missing` if it is given."""
-    found = model_if_any(machine, clip, accepts=accepts)
+def model(machine: Machine, clip: Clip | None = None) -> ModelRecord:
+    """As `model_if_any`, but with no model the page ends."""
+    found = model_if_any(machine, clip)
     if found is None:
-        said = missing or f"{escape(machine.name)} has no model yet. Training takes a few seconds."
+        said = f"{escape(machine.name)} has no model yet. Training takes a few seconds."
         shell.empty(said, "train", "Train a model")
     return found
 

@@ -9,14 +9,7 @@ from hypothesis import strategies as st
 
 from asd_core import AsdError, limits
 from asd_core.audio.sources import Source, find_sources
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
+from benchmarks.damage import zipped
 
 
 def contents(sources):

@@ -20,8 +20,8 @@ from benchmarks.kills import kill_at_random
 
 
 def test_kills_lose_nothing(tmp_path):
-    landed, faults = kill_at_random(tmp_path, 6)
-    assert (dict(landed), faults) == ({"import": 2, "training": 2, "save": 2}, [])
+    landed, faults = kill_at_random(tmp_path, 8)
+    assert (dict(landed), faults) == ({"upload": 2, "import": 2, "training": 2, "save": 2}, [])
 
 
 @pytest.mark.parametrize("task", ["import", "training"])

@@ -1,0 +1,42 @@
+"""Leaves a stretch of a clip out of its score."""
+
+import streamlit as st
+
+from asd_core.explain.sentences import seconds
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.scoring import queue_scoring
+from pages.widgets import place, resources, shell
+from pages.widgets.text import escape
+
+
+def exclusion_button(clip: Clip, offered: tuple[float | None, float | None] = (None, None)) -> None:
+    """`offered` fills the form in, with a lone event's stretch for instance."""
+    keys = [f"exclude_{end}_{clip.id}_{len(clip.excluded)}" for end in ("from", "to")]
+
+    @shell.guarded
+    def score_again(stretches: list[tuple[float, float]], add: bool) -> None:
+        typed = (st.session_state[keys[0]] or 0.0, st.session_state[keys[1]] or clip.duration_s)
+        workspace = resources.workspace()
+        workspace.clips.exclude(clip.id, [*stretches, typed] if add else stretches)
+        place.move(at=None)
+        queue_scoring(workspace, clip.machine_id or 0)
+
+    with st.popover("Exclude a stretch", icon=":material/content_cut:", key=f"exclude_{clip.id}"):
+        with st.form("exclude", border=False, width=340):
+            st.caption("Leave speech, a slam or spin-up out of the score. The file is not changed.")
+            with st.container(horizontal=True):
+                for key, title, value in zip(keys, ("From (s)", "To (s)"), offered, strict=True):
+                    value = value and min(round(value, 2), clip.duration_s)
+                    st.number_input(title, 0.0, clip.duration_s, value, 0.1, key=key, width=150)
+            arguments = (list(clip.excluded), True)
+            st.form_submit_button(
+                "Score again", type="primary", on_click=score_again, args=arguments
+            )
+        for number, (start, end) in enumerate(clip.excluded):
+            st.button(
+                escape(f"Put back {seconds(start)} to {seconds(end)}"),
+                icon=":material/undo:",
+                key=f"put_back_{number}",
+                on_click=score_again,
+                args=([*clip.excluded[:number], *clip.excluded[number + 1 :]], False),
+            )
