@@ -2,26 +2,45 @@
 
 import math
 
+from asd_core.detectors.registry import DEFAULT_DETECTOR
 from asd_core.model.model import Model
+
+# Rounded from the valve's row under "More recordings" in docs/figures.md, at 5% false alarms.
+_CAUGHT = {3: "almost none", 5: "4 in 10", 10: "2 in 3", 20: "over 8 in 10", 50: "over 9 in 10"}
 
 
 def trust_statement(model: Model) -> str:
     count, rate = model.held_out.groups, model.false_alarm_rate
     needed = math.ceil(1 / rate - 1)
-    aim = f"about {rate * 100:.2g}% false alarms"
+    aim = f"{rate * 100:.2g}% false alarms"
     if model.recipe.provisional:
         return (
             "Provisional: the healthy sound comes from one or two sittings, so the model has not "
-            f"heard how the machine varies. Expect well over the {rate * 100:.2g}% false alarms "
-            "that it aims for until you add recordings from other days."
+            f"heard how the machine varies. Expect well over the {aim} that it aims for until "
+            "you add recordings from other days."
         )
     if count < needed:
         return (
-            f"The threshold aims for {aim}, but is an estimate from only {count} healthy "
+            f"The threshold aims for about {aim}, but is an estimate from only {count} healthy "
             f"recordings: measuring that rate takes {needed}. It is set cautiously, so subtle "
-            "faults will come out as check or normal. More healthy recordings will catch more."
+            f"faults will come out as check or normal.{_advice(model)}"
         )
     return (
-        f"The threshold gives {aim}, measured on {count} healthy recordings that were each held "
-        "out of training. That holds while the machine runs as it did in them."
+        f"The threshold gives about {aim}, measured on {count} healthy recordings that were each "
+        "held out of training. That holds while the machine runs as it did in them."
+        + _advice(model)
+    )
+
+
+def _advice(model: Model) -> str:
+    count = model.held_out.groups
+    more = [size for size in _CAUGHT if size > count]
+    if not more:
+        return ""
+    if model.recipe.detector != DEFAULT_DETECTOR:
+        return " More healthy recordings will catch more."
+    now, then = max(size for size in _CAUGHT if size <= max(count, 3)), max(20, more[0])
+    return (
+        f" Add more: on a real test valve, {now} recordings caught {_CAUGHT[now]} of the faults, "
+        f"and {then} caught {_CAUGHT[then]}."
     )
