@@ -13,7 +13,8 @@ from asd_core.explain.profile import HealthyProfile, overall_db
 LEAST_GAIN_DB, MOST_GAIN_DB = 0.35, 100
 LEAST_TILT, MOST_TILT = 0.2, 2.5
 LEAST_SPEED, MOST_SPEED = 0.002, 0.06
-SHORTEST_ECHO_S, LONGEST_ECHO_S = 0.0007, 0.13
+SHORTEST_ECHO_S, LONGEST_ECHO_S = 0.0015, 0.13
+"""A sooner echo makes so broad a ripple that a changed resonance could pass for it."""
 WEAKEST_ECHO, STRONGEST_ECHO = 0.1, 0.7
 _PIVOT_HZ, _LOWEST_TILTED_HZ = 1000, 30
 _LOG_STEP = 0.0004
