@@ -116,7 +116,8 @@ def one_hour(machine: Machine, folder: Path) -> dict[str, str]:
     found = {
         "Peak memory, whole process": f"{peak / MB:.0f} MB",
         "Healthy hour: verdict": before.verdict,
-        "Healthy hour: false events": str(len(find_events(before))),
+        "Healthy hour: false alarms": str(sum(not e.cause for e in find_events(before))),
+        "Healthy hour: events to check": str(sum(bool(e.cause) for e in find_events(before))),
     }
 
     real = [machine.faulty[index] for index in spread_evenly(len(machine.faulty), _REAL_FAULTS)]

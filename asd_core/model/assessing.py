@@ -1,8 +1,11 @@
 """From one recording's windows to its score and verdict."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
+
+from asd_core.arrays import runs
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
 from asd_core.audio.windows import Stretch, WindowReader
@@ -12,6 +15,9 @@ from asd_core.model.model import Model
 from asd_core.model.records import Assessment, Verdict, WindowScore
 
 _SHORT_SHARE = 0.8
+_LONGEST_BLIP_S = 3
+_LEAST_WINDOWS_AROUND_A_BLIP = 4
+_MILD_MARGINS = 3
 _EIGHT_BIT = "The file has only 8 bits a sample, which adds noise of its own. Save 16 or more."
 _MOST_WINDOWS_WITH_LONE_EVENTS = 0.2
 """In more of them than this, it is repeated knocking."""
@@ -73,6 +79,8 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
     def in_file(score: float) -> float:
         return model.calibration.of_many(score, count)
 
+    if count >= _LEAST_WINDOWS_AROUND_A_BLIP and model.intake.window_s <= _LONGEST_BLIP_S:
+        heard = _with_blips_excused(model, heard, [in_file(each.score) for each in heard])
     alarms = [each for each in heard if in_file(each.score) > model.threshold]
     events = _event_starts(alarms)
     events_are_lone = len(events) <= max(1, _MOST_WINDOWS_WITH_LONE_EVENTS * count)
@@ -114,6 +122,23 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
     return Assessment(
         verdict, score, model.threshold, problem, cause, windows, trained_on, quality, event
     )
+
+
+def _with_blips_excused(model: Model, heard: list[_Heard], scores: list[float]) -> list[_Heard]:
+    """One short window, mildly off between healthy ones, is a brief event and not yet a fault."""
+    mild = model.threshold + _MILD_MARGINS * (model.threshold - model.calibration.centre)
+    excused = list(heard)
+    for place, end in runs(np.array(scores) > model.threshold):
+        each = heard[place]
+        is_explained = each.excuse and each.excuse.score_without <= model.threshold
+        if end == place + 1 and scores[place] <= mild and not is_explained:
+            text = (
+                f"The sound differs only from {each.start_s:.0f} to {each.end_s:.0f} s. "
+                "Listen to it, and make a second recording to see whether it comes again."
+            )
+            excuse = Excuse("event", text, model.calibration.centre, (each.start_s, each.end_s))
+            excused[place] = replace(each, excuse=excuse)
+    return excused
 
 
 def _event_starts(alarms: list[_Heard]) -> set[float]:

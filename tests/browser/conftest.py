@@ -57,7 +57,7 @@ def populated(tmp_path_factory, valve):
     workspace = Workspace(tmp_path_factory.mktemp("populated"))
     machine = workspace.machines.add("Valve")
     import_recordings(workspace, healthy[:12], machine.id, label="healthy")
-    new = import_recordings(workspace, healthy[12:16] + faulty[:4], machine.id)
+    new = import_recordings(workspace, healthy[12:16] + faulty[8:12], machine.id)
     workspace.clips.settle_guesses(new.clip_ids, accept=False)
     train_model(workspace, machine.id)
     return workspace

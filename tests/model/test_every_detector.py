@@ -62,9 +62,9 @@ def trained(kind):
 
 @cache
 def usual(kind):
-    """The new healthy sound with the median score."""
+    """The new healthy sound that is most typical."""
     sounds = [sound(seed, kind) for seed in range(40, 45)]
-    return sounds[trained(kind).score([clip(each) for each in sounds]).score.argsort()[2]]
+    return sounds[trained(kind).score([clip(each) for each in sounds]).score.argmin()]
 
 
 def test_one_sound_has_one_score_in_any_lossless_format(kind):

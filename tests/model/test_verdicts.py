@@ -230,6 +230,21 @@ def test_length_alone_does_not_move_the_verdict(
     assert "too short to hold this machine's cycle" in short.problem
 
 
+def test_in_a_long_recording_a_mild_blip_is_timed_and_a_lasting_fault_is_an_alarm(
+    gear, gear_model, healthy_gear
+):
+    def joined(*sounds):
+        fade = np.minimum(1, np.minimum(np.arange(88_200), np.arange(88_200)[::-1]) / 400)
+        return judged(gear_model, np.concatenate([sound * fade for sound in sounds]))
+
+    healthy, faulty = [healthy_gear] * 5, [read_audio(s).samples[0] for s in gear[2][:3]]
+    assert joined(*healthy, *healthy).verdict == "normal"
+    assert joined(*healthy, *faulty, *healthy).verdict == "anomalous"
+    blip = joined(*healthy, faulty[0], *healthy)
+    assert blip.verdict != "normal"
+    assert blip.worst_window.start_s == 10
+
+
 def test_a_dead_first_channel_is_passed_over_and_named(gear_model, healthy_gear):
     found = judged(gear_model, np.stack([0 * healthy_gear, healthy_gear]))
     assert found.score == judged(gear_model, healthy_gear).score

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from asd_core.synthetic.machines import machine_sound
 
-CHECKOUT = Path(__file__).parents[1]
+CHECKOUT = Path(__file__).parents[2]
 
 
 def run(*command, **options):
@@ -59,7 +59,7 @@ def install(target, folder):
 
 
 @pytest.mark.parametrize("make", [wheel, git_url])
-def test_train_score_and_app_work_once_installed(make, tmp_path, write, chromium_path):
+def test_train_score_and_app_work_once_installed(make, tmp_path, write, page):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("needs a git checkout")
     project = copy_of_the_project(tmp_path / "project")
@@ -81,10 +81,9 @@ def test_train_score_and_app_work_once_installed(make, tmp_path, write, chromium
     server = psutil.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
     try:
         assert listening_addresses(server) == {("127.0.0.1", port)}
-        with sync_playwright() as playwright:
-            page = playwright.chromium.launch(executable_path=chromium_path).new_page()
-            page.goto(f"http://127.0.0.1:{port}")
-            expect(page.get_by_role("button", name="Try the demo")).to_be_visible(timeout=60_000)
+        page.goto(f"http://127.0.0.1:{port}")
+        expect(page.get_by_role("button", name="Try the demo")).to_be_visible()
+        page.goto("about:blank")
     finally:
         for process in [*server.children(recursive=True), server]:
             with suppress(psutil.NoSuchProcess):
