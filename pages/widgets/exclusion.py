@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from asd_core.errors import AsdError
 from asd_core.explain.sentences import seconds
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.scoring import queue_scoring
@@ -15,7 +16,10 @@ def exclusion_button(clip: Clip, offered: tuple[float | None, float | None] = (N
 
     @shell.guarded
     def score_again(stretches: list[tuple[float, float]], add: bool) -> None:
-        typed = (st.session_state[keys[0]] or 0.0, st.session_state[keys[1]] or clip.duration_s)
+        start, end = (st.session_state[key] for key in keys)
+        if add and not (start or end):
+            raise AsdError("Give the start or the end of the stretch to exclude.")
+        typed = (start or 0.0, end or clip.duration_s)
         workspace = resources.workspace()
         workspace.clips.exclude(clip.id, [*stretches, typed] if add else stretches)
         place.move(at=None)
