@@ -157,7 +157,7 @@ def _expand(source: Source) -> list[Source]:
         entries += len(listing)
         size += sum(info.file_size for info in listing)
         _check_zip(source.name, entries, size, depth=len(item.members) + 1)
-        wanted = [i for i in listing if not i.is_dir() and is_recording_or_zip(i.filename)]
+        wanted = [i for i in listing if i.filename[-1:] != "/" and is_recording_or_zip(i.filename)]
         pending += [
             replace(item, name=f"{item.name}/{_shown(i)}", members=(*item.members, i.filename))
             for i in sorted(wanted, key=_shown, reverse=True)

@@ -50,6 +50,11 @@ def test_files_keep_the_order_given_and_a_missing_one_says_so(tmp_path):
         sources[0].content_hash()
 
 
+def test_a_member_without_a_name_is_passed_over():
+    archive = zipped({"q.wav": b"lost", "b.wav": b"b"}).replace(b"q.wav", b"\0.wav")
+    assert contents(find_sources(Source("x.zip", archive))) == {"x.zip/b.wav": b"b"}
+
+
 def test_a_member_is_found_again_by_the_name_that_it_was_given(tmp_path):
     (tmp_path / "x.zip").write_bytes(zipped(CLUTTERED))
     for source in find_sources(tmp_path / "x.zip"):
