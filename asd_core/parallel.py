@@ -4,6 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -20,8 +21,13 @@ def core_count() -> int:
 
 
 @cache
-def thread_pools() -> ThreadpoolController:
+def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[object]:
+    """For small matrices: more threads only spin, and change the last digits of a sum."""
+    return _thread_pools().limit(limits=1, user_api="blas")
 
 
 def in_order(submit: Callable[[T], Any], items: Iterable[T], most_ahead: int) -> Iterator[Any]:
@@ -40,5 +46,5 @@ def in_order(submit: Callable[[T], Any], items: Iterable[T], most_ahead: int) ->
 
 def map_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     workers = min(core_count(), 8)
-    with thread_pools().limit(limits=1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         yield from in_order(lambda item: pool.submit(function, item), items, 2 * workers)

@@ -18,6 +18,7 @@ from asd_core.model.branch import Branch, fuse
 from asd_core.model.calibration import Calibration
 from asd_core.model.model import Model
 from asd_core.model.setup_change import likely_changes
+from asd_core.parallel import one_blas_thread
 
 _FADES = "The recording fades in or out; otherwise as usual: was it edited, or the gain automatic?"
 _LEAST_SHARED_BAND = 0.1
@@ -56,9 +57,11 @@ class Judgement:
 
 
 def judge(model: Model, window: Window, quality: Quality) -> Judgement:
-    views = model.profile.describe(window.mono)
-    plain = _score(model, window, views, _shared_band(model, views, quality))
-    judged = _excused(model, plain, quality) if plain.score > model.check_threshold else plain
+    with one_blas_thread():
+        views = model.profile.describe(window.mono)
+        judged = plain = _score(model, window, views, _shared_band(model, views, quality))
+        if plain.score > model.check_threshold:
+            judged = _excused(model, plain, quality)
     if judged.excuse and judged.excuse.score_without <= model.threshold:
         return judged
     return replace(judged, at_rest=_at_rest(model, plain))

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from asd_core.errors import AsdError
 from asd_core.model.journal import code_digest
-from asd_core.parallel import in_order, thread_pools
+from asd_core.parallel import in_order, one_blas_thread
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -54,7 +54,7 @@ def inline_pool() -> Iterator[Pool]:
 @contextmanager
 def thread_pool(size: int, shared: object = None) -> Iterator[Pool]:
     executor = ThreadPoolExecutor(size)
-    with thread_pools().limit(limits=1, user_api="blas"):
+    with one_blas_thread():
         try:
             yield Pool(size, lambda function, item: executor.submit(function, shared, item))
         finally:

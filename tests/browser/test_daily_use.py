@@ -54,7 +54,7 @@ def test_two_tabs_and_another_process_see_each_others_work(visit, server, popula
     second.goto(server.url("review", machine=twin.id))
     second.get_by_role("button", name="Mark healthy").click()
     expect(second.get_by_text("is out of date")).to_be_visible()
-    import_recordings(populated, valve[1][10], twin.id)
+    import_recordings(populated, valve[1][20], twin.id)
     score_machine(populated, twin.id)
     for tab in (first, second):
         expect(tab.get_by_text("9 new clips")).to_be_visible()
