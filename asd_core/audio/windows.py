@@ -25,6 +25,8 @@ from asd_core.audio.sources import Source
 from asd_core.errors import AsdError, UnusableAudioError
 
 LONGEST_WINDOW_S = 10.0
+NEARLY_FULL = 0.8
+"""Sound that fills this share of a window counts as a whole one."""
 # Encoders pad a clip by some milliseconds, which should not earn it a second window.
 _PADDING_S = 0.12
 _LOUDEST_SAMPLE = 2.0**32

@@ -113,7 +113,7 @@ class Bands(Detector[BandsSettings]):
         known_to_others = np.where(groups[rows, None] == holder, runner_up, self._known_tones)
         distances["tones"] = self._new_tones(tones[rows], known_to_others)
         self._usual = {view: _smoothed(each.mean(axis=0)) for view, each in distances.items()}
-        totals = np.log(self._totals(distances, np.inf))
+        totals = np.log(self._totals(distances, self._weights(np.inf)))
         added = [reading.added_variance for reading in self._readings]
         self._centres, self._spreads = totals.mean(axis=0), np.sqrt(totals.var(axis=0) + added)
         # A view whose levels wander among healthy windows mostly hears the background.
@@ -219,9 +219,8 @@ class Bands(Detector[BandsSettings]):
         weights["fine"] /= np.maximum(1, self._edges["fine"][1:] / self.settings.knee_hz)
         return weights
 
-    def _totals(self, distances: Arrays, bandwidth_hz: float) -> Array:
+    def _totals(self, distances: Arrays, weights: Arrays) -> Array:
         """(rows, readings): each reading's power mean of distance over usual distance."""
-        weights = self._weights(bandwidth_hz)
         totals = []
         for reading in self._readings:
             usual, weight = self._usual[reading.view], weights[reading.view]
@@ -234,10 +233,10 @@ class Bands(Detector[BandsSettings]):
         itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
         distances = {v: self._distances(v, features[v][None], itself) for v in _MATCHED}
         distances["tones"] = self._new_tones(features["tones"][None], self._known_tones)
-        bandwidth_hz = float(features.get("bandwidth_hz", np.inf))
-        totals = self._totals(distances, bandwidth_hz)[0]
+        weights = self._weights(float(features.get("bandwidth_hz", np.inf)))
+        totals = self._totals(distances, weights)[0]
         standardised = (np.log(totals) - self._centres) / self._spreads
-        settings, weights = self.settings, self._weights(bandwidth_hz)
+        settings = self.settings
         # A log alone would let a gross fault hide under the wide threshold of a few clips.
         for place, reading in enumerate(self._readings):
             if reading.power == settings.broad_power:

@@ -8,13 +8,12 @@ import numpy as np
 from asd_core.arrays import runs
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import Stretch, WindowReader
+from asd_core.audio.windows import NEARLY_FULL, Stretch, WindowReader
 from asd_core.errors import UnusableAudioError
 from asd_core.model.judging import Excuse, judge
 from asd_core.model.model import Model
 from asd_core.model.records import Assessment, Verdict, WindowScore
 
-_SHORT_SHARE = 0.8
 _LONGEST_BLIP_S = 3
 _LEAST_WINDOWS_AROUND_A_BLIP = 4
 _MILD_MARGINS = 3
@@ -62,7 +61,7 @@ def assess(model: Model, source: Source, exclude: Sequence[Stretch] = ()) -> Ass
 
 
 def _long_enough(model: Model, heard: list[_Heard]) -> list[_Heard]:
-    full_s, is_too_short = _SHORT_SHARE * model.intake.window_s, model.calibration.is_too_short
+    full_s, is_too_short = NEARLY_FULL * model.intake.window_s, model.calibration.is_too_short
     enough = [each for each in heard if each.heard_s >= full_s or not is_too_short(each.heard_s)]
     if not enough:
         raise UnusableAudioError(
@@ -162,7 +161,7 @@ def _limits(model: Model, heard: list[_Heard], quality: Quality) -> list[str]:
     elif reason := max(each.unfiltered_because for each in heard):
         found.append(f"{reason}, so it was judged on one microphone.")
     longest = max(each.heard_s for each in heard)
-    if longest < _SHORT_SHARE * model.intake.window_s:
+    if longest < NEARLY_FULL * model.intake.window_s:
         found.append(
             f"Judged on {longest:.1f} s, against {model.intake.window_s:g} s in the healthy "
             "recordings, so subtle faults may be missed."

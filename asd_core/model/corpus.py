@@ -13,7 +13,7 @@ from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.audio.decode import open_decoder
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, Stretch, WindowReader
+from asd_core.audio.windows import LONGEST_WINDOW_S, NEARLY_FULL, Intake, Stretch, WindowReader
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.features.views import ViewRecipe, compute_views
 from asd_core.model.records import TrainingClip
@@ -21,7 +21,6 @@ from asd_core.parallel import map_in_threads
 from asd_core.progress import Progress
 
 _HIGHEST_MODEL_RATE = 192_000
-_SHORTEST_SHARE_OF_WINDOW = 0.8
 _KEPT_BYTES = 192 * 2**20
 _CLIPS_TO_CHOOSE_CHANNELS = 9
 
@@ -143,10 +142,10 @@ def _choose_intake(clips: Sequence[HealthyClip]) -> Intake:
     rates = sorted(clip.quality.rate for clip in readable)
     rate = min(rates[len(rates) // 4], _HIGHEST_MODEL_RATE)
     durations = np.sort([min(clip.quality.duration_s, LONGEST_WINDOW_S) for clip in readable])
-    usable = len(durations) - np.searchsorted(durations, _SHORTEST_SHARE_OF_WINDOW * durations)
+    usable = len(durations) - np.searchsorted(durations, NEARLY_FULL * durations)
     enough = usable >= min(3, len(durations))
     best = durations[np.argmax(np.where(enough, usable * np.sqrt(durations), 0))]
-    kept = durations[(durations >= _SHORTEST_SHARE_OF_WINDOW * best) & (durations <= best)]
+    kept = durations[(durations >= NEARLY_FULL * best) & (durations <= best)]
     window_s = max(round(float(statistics.median_low(kept)), 3), 0.5)
     fidelity = statistics.mode(clip.quality.fidelity for clip in readable)
     return Intake(rate, window_s, _choose_channels(readable), fidelity)
@@ -170,7 +169,7 @@ def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[Health
     if clip.record.left_out:
         return []
     reader = WindowReader(clip.source, intake, exclude=clip.exclude)
-    least_s = intake.window_s * (0.5 if clip.exclude else _SHORTEST_SHARE_OF_WINDOW)
+    least_s = intake.window_s * (0.5 if clip.exclude else NEARLY_FULL)
     try:
         windows = [
             HealthyWindow(

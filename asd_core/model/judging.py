@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
+from asd_core import limits
 from asd_core.arrays import Arrays
 from asd_core.audio.patch import cover
 from asd_core.audio.quality import LOSSY_TOP_HZ, Quality
-from asd_core.audio.windows import Stretch, Window
+from asd_core.audio.windows import NEARLY_FULL, Stretch, Window
 from asd_core.detectors.bands import Bands
 from asd_core.errors import UnusableAudioError
 from asd_core.explain.profile import HealthyProfile
@@ -158,12 +159,13 @@ def _excused(model: Model, plain: Judgement, quality: Quality) -> Judgement:
     window, rate = plain.window, model.intake.rate
     top_hz = plain.bandwidth_hz or model.profile.content_hz
     enough = plain.score - _LEAST_EXPLAINED * (plain.score - model.calibration.centre)
+    steady_gap_db = _steady_gap_db(model, plain)
     tried = []
 
     def attempt(changed: Window, excuse: Excuse) -> bool:
         again = _score(model, changed, model.profile.describe(changed.mono), plain.bandwidth_hz)
         # Turning the whole sound down hides loud knocks too, but is no likelier for that.
-        strayed = _steady_gap_db(model, again) - _steady_gap_db(model, plain)
+        strayed = _steady_gap_db(model, again) - steady_gap_db
         if again.score > enough or strayed > _MOST_STRAYED_DB:
             return False
         excuse = replace(excuse, score_without=again.score)
@@ -185,13 +187,13 @@ def _excused(model: Model, plain: Judgement, quality: Quality) -> Judgement:
     if stretch := events.lone_event(window.mono, plain.views, model.profile, top_hz):
         unwanted = np.zeros(len(window.mono), bool)
         unwanted[round(stretch[0] * rate) : round(stretch[1] * rate)] = True
-        heard_s = window.heard_s - (stretch[1] - stretch[0])
+        heard_s = max(window.heard_s - (stretch[1] - stretch[0]), limits.SHORTEST_CLIP_S)
         start_s, end_s = (window.start_s + seconds for seconds in stretch)
         text = (
             f"One brief sound at {start_s:.1f} s, such as a slam; otherwise as usual. "
             "Make a second recording to see whether it comes again."
         )
-        changed = Window(cover(window.samples, unwanted, rate), window.start_s, max(heard_s, 0.5))
+        changed = Window(cover(window.samples, unwanted, rate), window.start_s, heard_s)
         attempt(changed, Excuse("event", text, 0, (start_s, end_s)))
     return min(tried, key=lambda pair: pair[0])[1] if tried else plain
 
@@ -205,7 +207,7 @@ def _at_rest(model: Model, plain: Judgement) -> str:
     if events.is_mere_room(views, profile):
         shortfall = events.quieter_than_healthy_db(views, profile)
         return f"it is {shortfall:.0f} dB quieter than any healthy recording, and sounds different"
-    if plain.window.heard_s < 0.8 * model.intake.window_s:
+    if plain.window.heard_s < NEARLY_FULL * model.intake.window_s:
         return ""
     missing = events.missing_signature(views, profile, plain.bandwidth_hz or profile.content_hz)
     return f"the {missing} heard in every healthy recording are missing" if missing else ""

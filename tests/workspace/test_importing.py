@@ -1,5 +1,3 @@
-import io
-import zipfile
 from datetime import datetime
 
 import pytest
@@ -10,14 +8,7 @@ from asd_core.audio.sources import Source
 from asd_core.errors import AsdError
 from asd_core.workspace.importing import apply_table, import_recordings, queue_import
 from asd_core.workspace.training import stock, training_clips
-
-
-def zipped(members):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in members.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
+from benchmarks.damage import zipped
 
 
 def test_a_clip_is_its_content(workspace, wav):
