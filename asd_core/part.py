@@ -1,13 +1,22 @@
 """What filters and detectors share: declared settings and needs, and state as plain arrays."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from asd_core.arrays import Arrays
+from asd_core.errors import AsdError
 from asd_core.settings import NoSettings
 
 S = TypeVar("S")
+
+_RECORDING_KINDS = {
+    "clean": "machine-only (clean) recordings",
+    "noise": "noise-only recordings",
+    "faults": "recordings labelled faulty",
+    "others": "healthy recordings of other machines",
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +62,16 @@ class Part(ABC, Generic[S]):
     def unavailable(cls, settings: S) -> str | None:
         """Why this cannot run here, with the remedy. Must answer at once."""
         return None
+
+    @classmethod
+    def check_needs(cls, settings: S, at_hand: Mapping[str, object]) -> None:
+        """`at_hand` holds, by train()'s argument, the recordings or their number."""
+        if reason := cls.unavailable(settings):
+            raise AsdError(reason)
+        required = cls.needs.requires_one_of
+        if required and not any(at_hand.get(argument) for argument in required):
+            wanted = " or ".join(_RECORDING_KINDS[argument] for argument in required)
+            raise AsdError(f"{cls.name} needs {wanted}. Add some, or choose another method.")
 
     @classmethod
     def estimate_seconds(cls, settings: S, audio_s: float) -> float:

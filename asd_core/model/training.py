@@ -21,16 +21,8 @@ from asd_core.model.model import Model, checked_false_alarm_rate
 from asd_core.model.records import Recipe
 from asd_core.model.screening import screen
 from asd_core.model.training_warnings import training_warnings
-from asd_core.part import Part
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
-
-RECORDING_KINDS = {
-    "clean": "machine-only recordings (clean)",
-    "noise": "noise-only recordings (noise)",
-    "faults": "recordings labelled faulty (faults)",
-    "others": "recordings of other machines (others)",
-}
 
 
 def train(
@@ -67,9 +59,9 @@ def train(
         {name: find_sources(each) for name, each in (others or {}).items()},
     )
     plan = make_plan(detector, filter, preset, settings, filter_settings)
-    _check_needs(plan.detector, plan.settings, extras)
+    plan.detector.check_needs(plan.settings, vars(extras))
     if plan.filter:
-        _check_needs(plan.filter, plan.filter_settings, extras)
+        plan.filter.check_needs(plan.filter_settings, vars(extras))
     sources = find_sources(paths)
     if not sources:
         raise AsdError(NOTHING_FOUND)
@@ -134,15 +126,6 @@ def make_plan(
     return Plan(
         kind, resolved, chosen, resolve_settings(chosen.Settings, filter_settings or {}, preset)
     )
-
-
-def _check_needs(kind: type[Part[object]], settings: object, extras: Extras) -> None:
-    if reason := kind.unavailable(settings):
-        raise AsdError(reason)
-    required = kind.needs.requires_one_of
-    if required and not any(getattr(extras, argument) for argument in required):
-        wanted = " or ".join(RECORDING_KINDS[argument] for argument in required)
-        raise AsdError(f"{kind.name} needs {wanted}. Add some, or choose another method.")
 
 
 def _keep_needed_channels(corpus: Corpus, plan: Plan) -> None:

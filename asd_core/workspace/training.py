@@ -21,12 +21,6 @@ if TYPE_CHECKING:
 _LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
 _MOST_OTHER_MACHINES = 12
 _LONG_ENOUGH_ALONE_S = 60
-_WANTED = {
-    "clean": "machine-only recordings",
-    "noise": "noise-only recordings",
-    "faults": "recordings labelled faulty",
-    "others": "healthy recordings of another machine",
-}
 
 
 @dataclass(frozen=True)
@@ -90,15 +84,11 @@ def obstacle(options: TrainOptions, available: Stock) -> str | None:
     """Why this cannot be trained yet, with the remedy."""
     try:
         plan = plan_for(options)
+        plan.detector.check_needs(plan.settings, available.counts)
+        if plan.filter:
+            plan.filter.check_needs(plan.filter_settings, available.counts)
     except (AsdError, ImportError) as error:
         return str(error)
-    parts: list[tuple[Any, Any]] = [(plan.detector, plan.settings)]
-    for kind, settings in parts + ([(plan.filter, plan.filter_settings)] if plan.filter else []):
-        if reason := kind.unavailable(settings):
-            return str(reason)
-        required = kind.needs.requires_one_of
-        if required and not any(available.counts.get(argument) for argument in required):
-            return f"Needs {' or '.join(_WANTED[each] for each in required)}. Add some on Clips."
     least, healthy = plan.detector.needs.least_clips, available.counts["healthy"]
     if healthy < least and available.healthy_s < _LONG_ENOUGH_ALONE_S:
         return (
