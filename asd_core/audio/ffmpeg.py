@@ -57,13 +57,15 @@ class Track:
 
 
 @contextmanager
-def open_track(stream: IO[bytes]) -> Iterator[Track]:
+def open_track(stream: IO[bytes], *, for_tags: bool = False) -> Iterator[Track]:
+    # Searching a WAV's samples for a compressed stream takes 15 times as long as its header.
+    haste = {"max_probe_packets": "1"} if for_tags else {}
     try:
         container = av.open(
             DecoderStream(stream),
             "r",
             metadata_errors="ignore",
-            container_options={"format_whitelist": _MEDIA_FORMATS},
+            container_options={"format_whitelist": _MEDIA_FORMATS, **haste},
         )
     except av.FFmpegError as error:
         raise UnusableAudioError(

@@ -15,7 +15,7 @@ _EARLIEST = datetime(2000, 2, 1)
 def stamped_time(source: Source) -> datetime | None:
     """From a BWF's origination date and time, or a container's creation time."""
     try:
-        with source.open() as stream, open_track(stream) as track:
+        with source.open() as stream, open_track(stream, for_tags=True) as track:
             tags = track.tags
     except UnusableAudioError:
         return None
