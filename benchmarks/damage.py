@@ -22,7 +22,7 @@ import soundfile
 
 import asd_core
 from asd_core import limits
-from asd_core.audio.facts import clip_facts, source_facts
+from asd_core.audio.facts import ClipFacts, clip_facts, with_stamp
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
 from asd_core.model.file import model_bytes, model_from_bytes
@@ -119,7 +119,8 @@ def cases(count: int, seed: int) -> Iterator[Case]:
 
     def use(name: str, data: bytes) -> None:
         sources = find_sources(Source(name, data))
-        source_facts(sources)
+        for source in sources:
+            with_stamp(ClipFacts(), source)
         table = model.score(sources, jobs=1)
         assert (table.score.isna() == (table.verdict == "unusable")).all()
         assert (table.problem[table.verdict == "unusable"] != "").all()

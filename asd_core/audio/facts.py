@@ -52,18 +52,15 @@ def clip_facts(names: Sequence[str], table: "Table | None" = None) -> list[ClipF
     ]
 
 
-def source_facts(sources: Sequence[Source], table: "Table | None" = None) -> list[ClipFacts]:
-    """As `clip_facts`, with the recorder's own stamp where the time or its hour is missing.
+def with_stamp(facts: ClipFacts, source: Source) -> ClipFacts:
+    """With the recorder's own stamp, where the time or its hour is missing.
 
     The stamp comes last because editors overwrite it with the time of export.
     """
+    if facts.time and facts.time.time() != time.min:
+        return facts
     from asd_core.audio.stamps import stamped_time
 
-    def completed(facts: ClipFacts, source: Source) -> ClipFacts:
-        if facts.time and facts.time.time() != time.min:
-            return facts
-        stamp = stamped_time(source)
-        agrees = stamp and (facts.time is None or facts.time.date() == stamp.date())
-        return replace(facts, time=stamp) if agrees else facts
-
-    return list(map(completed, clip_facts([source.name for source in sources], table), sources))
+    stamp = stamped_time(source)
+    agrees = stamp and (facts.time is None or facts.time.date() == stamp.date())
+    return replace(facts, time=stamp) if agrees else facts

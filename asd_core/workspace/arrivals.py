@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, Table, clip_facts, source_facts
+from asd_core.audio.facts import ClipFacts, Table, clip_facts
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, find_sources
 from asd_core.errors import AsdError
@@ -40,7 +40,7 @@ def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arriv
     sources = _without_local_folders(paths)
     if not sources:
         raise AsdError(NOTHING_FOUND)
-    told = source_facts(sources, table)
+    told = clip_facts([source.name for source in sources], table)
     # Test clips that come alone, with a label from the user, are meant for learning.
     keeps_split = not label or any(facts.split == "train" for facts in told)
     by_table = _labelled_by(table, sources)

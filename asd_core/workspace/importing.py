@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, Table
+from asd_core.audio.facts import ClipFacts, Table, with_stamp
 from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnusableAudioError
-from asd_core.parallel import map_in_threads
+from asd_core.model.workers import thread_pool
+from asd_core.parallel import core_count
 from asd_core.progress import Progress, silent
 from asd_core.workspace.arrivals import (
     Arrival,
@@ -22,6 +23,9 @@ from asd_core.workspace.store import write_file
 from asd_core.workspace.workspace import Workspace
 
 _MOST_NAMED = 5
+_READERS_A_CORE = 2
+"""One decodes while the other waits for the disk."""
+_MOST_READERS = 8
 _FACTS = ("label", "split", "unit", "domain", "group")
 
 
@@ -69,13 +73,14 @@ def import_recordings(
         arrivals = without_bundle_machine(workspace, arrivals)
     report = ImportReport()
     done = 0
-    for batch in in_batches(map_in_threads(lambda each: _read(workspace, each), arrivals)):
-        with workspace.catalogue.transaction():
-            for arrival in batch:
-                _record(workspace, arrival, machine_id, report)
-            workspace.machines.place_clips(report.clip_ids[-len(batch) :])
-        done += len(batch)
-        progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
+    with thread_pool(min(_READERS_A_CORE * core_count(), _MOST_READERS), workspace) as readers:
+        for batch in in_batches(readers.map(_read, arrivals)):
+            with workspace.catalogue.transaction():
+                for arrival in batch:
+                    _record(workspace, arrival, machine_id, report)
+                workspace.machines.place_clips(report.clip_ids[-len(batch) :])
+            done += len(batch)
+            progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
     report.earlier = workspace.catalogue.value(
         f"""SELECT count(*) FROM clips c WHERE id IN {LIST}
         AND baseline_id < (SELECT max(id) FROM baselines WHERE machine_id = c.machine_id)""",
@@ -177,9 +182,11 @@ def _is_wanted(name: str) -> bool:
 
 
 def _read(workspace: Workspace, arrival: Arrival) -> Arrival:
+    """All that needs the file is done in one visit, while the system still has it in memory."""
     try:
         arrival = replace(arrival, content_hash=workspace.audio.put(arrival.source))
         stored = Source(arrival.source.name, workspace.audio.path(arrival.content_hash))
+        arrival = replace(arrival, facts=with_stamp(arrival.facts, stored))
         return replace(arrival, quality=inspect(stored))
     except UnusableAudioError as error:
         return replace(arrival, refusal=str(error))

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asd_core.audio.facts import clip_facts, source_facts
+from asd_core.audio.facts import ClipFacts, clip_facts, with_stamp
 from asd_core.audio.sources import Source, find_sources
 from asd_core.synthetic.demo import demo_machines
 
@@ -159,7 +159,7 @@ def test_bwf_stamp_gives_the_time_unless_the_name_does(write):
     data = b"RIFF" + struct.pack("<I", len(plain) + 602) + b"WAVE" + chunk + plain[12:]
     names = ["a.wav", "2025-03-01.wav", "2024-01-01.wav", "2025-03-01_0800.wav"]
     sources = [*(Source(n, data) for n in names), Source("b.wav", plain), Source("c.wav", b"text")]
-    assert [each.time for each in source_facts(sources)] == [
+    assert [with_stamp(facts(source.name), source).time for source in sources] == [
         datetime(2025, 3, 1, 14, 30, 5),
         datetime(2025, 3, 1, 14, 30, 5),
         datetime(2024, 1, 1),
@@ -176,7 +176,7 @@ def test_a_phone_recordings_time_is_utc(tmp_path):
         frame = av.AudioFrame.from_ndarray(np.zeros((1, 4096), np.float32), "fltp", "mono")
         frame.rate = 16_000
         container.mux([*stream.encode(frame), *stream.encode(None)])
-    found = source_facts(find_sources(tmp_path / "memo.m4a"))[0].time
+    found = with_stamp(ClipFacts(), find_sources(tmp_path / "memo.m4a")[0]).time
     assert found.astimezone(UTC) == datetime(2025, 3, 1, 14, 30, 5, tzinfo=UTC)
 
 

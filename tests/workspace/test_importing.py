@@ -130,3 +130,13 @@ def test_no_name_decides_where_anything_is_written(workspace, wav, work, pieces,
     stored = {workspace.audio.path(clip.content_hash) for clip in workspace.clips.where("1")}
     assert stored <= files
     assert {path.name.split(".")[0] for path in files - stored} <= {"catalogue", "quick", "slow"}
+
+
+def test_a_recorders_stamp_dates_a_clip_even_in_a_zip(workspace, wav):
+    plain = wav(0)
+    stamp = (bytes(320) + b"2025-03-0114:30:05").ljust(602, b"\0")
+    sizes = [size.to_bytes(4, "little") for size in (len(plain) + len(stamp), len(stamp))]
+    stamped = b"RIFF%bWAVEbext%b" % tuple(sizes) + stamp + plain[12:]
+    import_recordings(workspace, Source("set.zip", zipped({"a.wav": stamped, "b.wav": wav(1)})))
+    recorded = [clip.recorded for clip in workspace.clips.of(None)]
+    assert recorded == [datetime(2025, 3, 1, 14, 30, 5), None]
