@@ -14,6 +14,7 @@ from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
 from asd_core.figures.player import PlayerRegion
 from asd_core.figures.spectrogram import pool_starts
+from asd_core.figures.trend import timeline_figure
 
 VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
 _VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burst": "impacts"}
@@ -57,7 +58,7 @@ def range_figure(why: Explanation, view: str) -> go.Figure:
         line={"color": theme.THIS_CLIP, "width": 1 if view == "fine" else 2},
         hovertemplate="%{x} Hz · %{y:.1f} dB<extra></extra>",
     )
-    marks = [_shading(*axis.position(np.array([c.low_hz, c.high_hz]))) for c in why.changes]
+    marks = [theme.shading(*axis.position(np.array([c.low_hz, c.high_hz]))) for c in why.changes]
     return theme.base_figure(
         [healthy, own, *_outside(spectrum, x)],
         y="Level (dB)",
@@ -70,7 +71,7 @@ def range_figure(why: Explanation, view: str) -> go.Figure:
 def course_figure(why: Explanation) -> go.Figure:
     """The detector's score of each moment; where it has none, the strongest change over time."""
     shapes = [
-        _shading(region.start_s, region.end_s)
+        theme.shading(region.start_s, region.end_s)
         for region in why.regions
         if region.start_s is not None and region.end_s is not None
         if region.end_s - region.start_s < 0.9 * (why.end_s - why.start_s)
@@ -159,53 +160,11 @@ def standing_figure(standing: Standing, verdict: str) -> go.Figure:
     )
 
 
-def timeline_figure(why: Explanation) -> go.Figure:
-    """A long recording's score, window by window. Each point's x is its window's middle."""
+def explained_timeline(why: Explanation) -> go.Figure:
+    """The whole recording, with the explained window shaded."""
     assert why.standing
-    starts, ends, scores, excused = np.array(why.standing.windows).T
-    states = np.select(
-        [(scores > why.standing.threshold) & (excused == 0), scores > why.standing.check_threshold],
-        ["anomalous", "check"],
-        "normal",
-    )
-    middles = (starts + ends) / 2
-    line = {"color": theme.GREY, "width": 1}
-    traces = [
-        go.Scatter(x=middles, y=scores, mode="lines", line=line, hoverinfo="skip", showlegend=False)
-    ]
-    for state, name in (
-        ("normal", "As usual"),
-        ("check", "Raised, or not the machine"),
-        ("anomalous", "Past the alarm"),
-    ):
-        style, shown = theme.VERDICT_STYLES[state], states == state
-        marker = {
-            "color": style.colour,
-            "symbol": style.marker,
-            "size": 11 if len(scores) < 100 else 6,
-        }
-        traces.append(
-            go.Scatter(
-                x=middles[shown],
-                y=scores[shown],
-                name=name,
-                mode="markers",
-                marker=marker,
-                unselected={"marker": {"opacity": 1}},
-                hovertemplate="%{x:.0f} s · score %{y:.2f}<extra></extra>",
-            )
-        )
-    alarm, end_s = why.standing.threshold, float(ends[-1])
-    return theme.base_figure(
-        traces,
-        y="Score",
-        height=200,
-        xaxis=theme.axis("Time (s)", range=(0, end_s)),
-        shapes=[
-            _shading(why.start_s, why.end_s),
-            _limit(theme.VERMILION, x0=0, x1=end_s, y0=alarm, y1=alarm),
-        ],
-    )
+    limits = why.standing.threshold, why.standing.check_threshold
+    return timeline_figure(why.standing.windows, *limits, shaded=(why.start_s, why.end_s))
 
 
 def features_figure(why: Explanation) -> go.Figure:
@@ -223,15 +182,6 @@ def features_figure(why: Explanation) -> go.Figure:
 
 def _limit(colour: str, **ends: float) -> dict[str, Any]:
     return {"type": "line", "line": {"color": colour, "dash": "dash", "width": 1.5}, **ends}
-
-
-def _shading(start: float, end: float) -> dict[str, Any]:
-    look = {
-        "fillcolor": theme.translucent(theme.GREY, 0.18),
-        "line": {"width": 0},
-        "layer": "below",
-    }
-    return {"type": "rect", "x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper", **look}
 
 
 def _outside(spectrum: HealthyRange, x: Array) -> list[go.Scatter]:

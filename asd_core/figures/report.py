@@ -96,7 +96,7 @@ def _section(why: Explanation) -> dict[str, Any]:
     return {
         "why": why,
         "player": player_html(player_payload(**figures.player_inputs(why))),
-        "timeline": figures.timeline_figure(why).to_json() if why.standing.windows[1:] else None,
+        "timeline": figures.explained_timeline(why).to_json() if why.standing.windows[1:] else None,
         "spectrum": spectrum.to_json(),
         "view": figures.VIEW_NAMES[figures.telling_view(why)],
         "course": figures.course_figure(why).to_json(),

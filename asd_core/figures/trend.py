@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import plotly.graph_objects as go
 
+from asd_core.figures.score_axis import ScoreAxis
 from asd_core.figures.theme import (
     BLUE,
     GREY,
@@ -14,9 +16,9 @@ from asd_core.figures.theme import (
     VERMILION,
     base_figure,
     plain,
+    shading,
     translucent,
 )
-from asd_core.model.records import Assessment, WindowScore
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,8 +27,8 @@ _MEDIAN_OF = 7
 _MOST_QUIET_POINTS = 1500
 _MARGIN = {"l": 56, "r": 8, "t": 32, "b": 48}
 _WINDOW_WORDS = {
-    "normal": "Below the threshold",
-    "check": "Check: may not be a fault",
+    "normal": "As usual",
+    "check": "Check: raised, or not the machine",
     "anomalous": "Alarm",
 }
 _SCORE = "Score (higher is more unusual)"
@@ -40,7 +42,9 @@ def trend_figure(
 ) -> go.Figure:
     """`points` are rows of a workspace's score table in time order. Each carries its clip's id."""
     dated = bool(points.dated.all())
-    points = points.assign(x=points.time if dated else range(1, len(points) + 1))
+    scale = ScoreAxis(points.score.min(), points.threshold.max(), points.score.max())
+    x = points.time if dated else range(1, len(points) + 1)
+    points = points.assign(x=x, y=scale.position(points.score))
     kind = points.verdict.mask(points.cause == "stopped", "stopped").mask(points.trained_on, "")
     looks = {"": ("Trained on", GREY, "circle-open")}
     looks |= {name: (s.word, s.colour, s.marker) for name, s in VERDICT_STYLES.items()}
@@ -56,51 +60,67 @@ def trend_figure(
         )
         new = span[~span.trained_on & (span.cause != "stopped")]
         if dated and len(new) >= _MEDIAN_OF:
-            middle = new.score.rolling(_MEDIAN_OF, center=True, min_periods=4).median()
+            middle = new.y.rolling(_MEDIAN_OF, center=True, min_periods=4).median()
             name = f"Median of {_MEDIAN_OF}"
             traces.append(go.Scatter(x=new.x, y=middle, name=name, line={"color": BLUE}, **shared))
     shade = {"type": "rect", "fillcolor": translucent(VERMILION, 0.12), "line": {"width": 0}}
     mark = {"type": "line", "line": {"color": GREY, "dash": "dot"}}
     shapes = [_span(start, end, "Sustained drift", shade) for start, end in drifts]
     shapes += [_span(time, time, "New baseline", mark) for time in repairs]
-    x = "Recorded" if dated else "Clips, in the order added"
     return base_figure(
-        traces, x=x, y=_SCORE, height=400, margin=_MARGIN, shapes=shapes if dated else []
+        traces,
+        x="Recorded" if dated else "Clips, in the order added",
+        yaxis=scale.layout(_SCORE),
+        height=400,
+        margin=_MARGIN,
+        shapes=shapes if dated else [],
     )
 
 
-def timeline_figure(found: Assessment) -> go.Figure:
-    """A point a window. Each carries its middle, in seconds."""
-    per, unit = (60, "min") if found.windows[-1].end_s > 300 else (1, "s")
+def timeline_figure(
+    windows: Sequence[tuple[float, float, float, bool]],
+    threshold: float,
+    check_threshold: float,
+    shaded: tuple[float, float] | None = None,
+) -> go.Figure:
+    """A point for each of an assessment's `timeline`. Each carries its middle, in seconds."""
+    starts, ends, scores, excused = np.array(windows).T
+    per, unit = (60, "min") if ends[-1] > 300 else (1, "s")
+    verdicts = np.select(
+        [(scores > threshold) & (excused == 0), scores > check_threshold],
+        ["anomalous", "check"],
+        "normal",
+    )
+    scale = ScoreAxis(scores.min(), threshold, scores.max())
     traces = []
     for verdict, name in _WINDOW_WORDS.items():
-        windows = [w for w in found.windows if _window_verdict(w, found.threshold) == verdict]
-        size = 6 if verdict == "normal" else 11
-        middles = [(w.start_s + w.end_s) / 2 for w in windows]
-        style = VERDICT_STYLES[verdict]
+        style, shown = VERDICT_STYLES[verdict], verdicts == verdict
+        middles = (starts + ends)[shown] / 2
+        size = 6 if verdict == "normal" and len(scores) >= 100 else 11
         traces.append(
             go.Scatter(
-                x=[middle / per for middle in middles],
-                y=[window.score for window in windows],
-                customdata=[[middle] for middle in middles],
+                x=(middles / per).tolist(),
+                y=scale.position(scores[shown]),
+                customdata=np.column_stack([middles, scores[shown]]).tolist(),
                 mode="markers",
                 name=name,
                 marker={"color": style.colour, "symbol": style.marker, "size": size},
-                hovertemplate=f"%{{x:.1f}} {unit}: %{{y:.2f}}<extra></extra>",
+                unselected={"marker": {"opacity": 1}},
+                hovertemplate=f"%{{x:.1f}} {unit}: %{{customdata[1]:.2f}}<extra></extra>",
             )
         )
-    ends = [0, found.windows[-1].end_s / per]
     line = {"mode": "lines", "line": _THRESHOLD_LINE, "hoverinfo": "skip"}
-    traces.append(go.Scatter(x=ends, y=[found.threshold] * 2, name="Alarm threshold", **line))
-    return base_figure(
-        traces, x=f"Time in the recording ({unit})", y="Score", height=220, margin=_MARGIN
+    traces.append(
+        go.Scatter(x=[0, ends[-1] / per], y=[threshold] * 2, name="Alarm threshold", **line)
     )
-
-
-def _window_verdict(window: WindowScore, threshold: float) -> str:
-    if window.score <= threshold:
-        return "normal"
-    return "check" if window.cause else "anomalous"
+    return base_figure(
+        traces,
+        x=f"Time in the recording ({unit})",
+        yaxis=scale.layout("Score"),
+        height=220,
+        margin=_MARGIN,
+        shapes=[shading(shaded[0] / per, shaded[1] / per)] if shaded else [],
+    )
 
 
 def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Scatter:
@@ -110,13 +130,13 @@ def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Sc
         rows = rows.loc[rows.score.groupby(stretches).idxmax()]
     return go.Scatter(
         x=rows.x,
-        y=rows.score,
+        y=rows.y,
         mode="markers",
         name=name,
-        customdata=rows[["clip"]].to_numpy().tolist(),
+        customdata=rows[["clip", "score"]].to_numpy().tolist(),
         text=[plain(each) for each in rows["name"]],
         marker={"color": colour, "symbol": symbol, "size": 9 if len(rows) < 300 else 5},
-        hovertemplate=f"%{{text}}<br>{name}, score %{{y:.2f}}<extra></extra>",
+        hovertemplate=f"%{{text}}<br>{name}, score %{{customdata[1]:.2f}}<extra></extra>",
     )
 
 

@@ -104,6 +104,7 @@ def _conclude(model: Model, heard: list[_Heard], quality: Quality) -> Assessment
         cause = "clipping"
     elif has_fault:
         verdict = "anomalous"
+        score = max(window.score for window in windows if not window.cause)
     elif resting:
         cause = "stopped"
     elif verdict == "check" and worst.excuse and cause_of(worst):

@@ -18,7 +18,7 @@ from asd_core.features.timbre import timbre_frames
 from asd_core.features.timbre_words import timbre_words
 from asd_core.features.views import LEVEL_VIEWS
 from asd_core.model.assessing import assess
-from asd_core.model.judging import Judgement, judge
+from asd_core.model.judging import Excuse, Judgement, judge
 from asd_core.model.model import Model
 from asd_core.model.records import Assessment, WindowScore
 
@@ -43,10 +43,10 @@ def explain_recording(
     window = model.window(source, scored.start_s, exclude)
     judged = judge(model, window, assessment.quality)
     excuse = judged.excuse
-    is_excused = excuse is not None and excuse.cause == assessment.cause
+    is_excused = excuse is not None and excuse.cause == (assessment.cause or scored.cause)
     comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)
     undone = None
-    if excuse and excuse.cause == "set-up" and not assessment.cause:
+    if excuse and excuse.cause == "set-up" and not (assessment.cause or is_excused):
         # Under a fault, a changed set-up stays undone, so that what is described is the fault.
         # Turning a loud fault down lowers its score too, but takes the rest away from healthy.
         again = Comparison(model.profile, judged.window.mono, window.start_s, judged.bandwidth_hz)
@@ -60,7 +60,7 @@ def explain_recording(
         findings = Findings()
     else:
         findings = find(branches, comparison, nearest)
-    findings = _led_by_cause(findings, assessment, scored)
+    findings = _led_by_cause(findings, assessment, scored, excuse if is_excused else None)
     notes = _notes(model, assessment)
     if undone and findings.regions:
         change = undone.text.partition(", otherwise")[0]
@@ -84,7 +84,7 @@ def explain_recording(
             model.threshold,
             model.check_threshold,
             model.calibration.scores,
-            tuple((w.start_s, w.end_s, w.score, bool(w.cause)) for w in assessment.windows),
+            assessment.timeline,
         ),
         nearest=nearest,
         start_s=window.start_s,
@@ -133,19 +133,22 @@ def _neighbour(model: Model, index: int) -> Neighbour:
     return Neighbour(clip.name, clip.content_hash, start_s, model.healthy_audio(index))
 
 
-def _led_by_cause(findings: Findings, assessment: Assessment, scored: WindowScore) -> Findings:
+def _led_by_cause(
+    findings: Findings, assessment: Assessment, scored: WindowScore, excuse: Excuse | None
+) -> Findings:
+    further = (*findings.headline, *findings.further)
+    worst = f"The worst stretch starts at {seconds(assessment.worst_window.start_s)}."
     if assessment.cause:
-        further = (*findings.headline, *findings.further)
         return replace(findings, headline=(assessment.problem,), further=further)
+    if excuse and assessment.verdict == "anomalous":
+        headline = (f"This stretch did not raise the alarm. {worst}",)
+        return replace(findings, headline=headline, further=(excuse.text, *further))
     if findings.headline:
         return findings
     if assessment.verdict == "normal":
         return Findings(("Nothing stands out: it sounds like the healthy recordings.",))
     return Findings(
-        (
-            f"Nothing stands out from {seconds(scored.start_s)} to {seconds(scored.end_s)}.",
-            f"The worst stretch starts at {seconds(assessment.worst_window.start_s)}.",
-        )
+        (f"Nothing stands out from {seconds(scored.start_s)} to {seconds(scored.end_s)}.", worst)
     )
 
 

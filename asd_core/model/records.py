@@ -71,4 +71,10 @@ class Assessment:
 
     @property
     def worst_window(self) -> WindowScore:
-        return max(self.windows, key=lambda window: window.score)
+        """Of those behind the verdict: a slam is passed over where a fault raised the alarm."""
+        return max(self.windows, key=lambda window: (window.cause == self.cause, window.score))
+
+    @property
+    def timeline(self) -> tuple[tuple[float, float, float, bool], ...]:
+        """Each window's start, end and score, and whether it has another cause than a fault."""
+        return tuple((w.start_s, w.end_s, w.score, bool(w.cause)) for w in self.windows)

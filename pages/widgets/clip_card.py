@@ -1,4 +1,4 @@
-"""One clip close up: its sound, the timeline of a long one, and its excluded stretches."""
+"""One clip close up: its sound, and the timeline of a long one."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from asd_core.figures.theme import CONFIG
 from asd_core.figures.trend import timeline_figure
 from asd_core.model.records import Assessment
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.trend import find_events
 from pages.widgets import place, resources
 from pages.widgets.player import player
@@ -36,12 +37,12 @@ def listen(
     )
 
 
-def timeline(clip: Clip, found: Assessment) -> None:
+def timeline(clip: Clip, found: Assessment, record: ModelRecord) -> None:
     """Only for a long recording. Its points and events open in Explain."""
     if len(found.windows) < _LEAST_WINDOWS_FOR_TIMELINE:
         return
     chart = st.plotly_chart(
-        timeline_figure(found),
+        timeline_figure(found.timeline, record.threshold, record.check_threshold),
         config=CONFIG,
         on_select="rerun",
         selection_mode="points",

@@ -69,11 +69,11 @@ def timeline(why: Explanation, clip: Clip) -> None:
 
     def go_there() -> None:
         for point in st.session_state[key].selection.points:
-            place.move(at=round(point["x"], 1))
+            place.move(at=round(point["customdata"][0], 1))
 
     stretch = escape(f"{seconds(why.start_s)} to {seconds(why.end_s)}")
     st.markdown(f"**The whole recording.** {stretch} is explained here; click a point for another.")
-    _chart(figures.timeline_figure(why), key, on_select=go_there, selection_mode="points")
+    _chart(figures.explained_timeline(why), key, on_select=go_there, selection_mode="points")
 
 
 def listen(why: Explanation) -> None:

@@ -94,7 +94,7 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
         st.caption(escape(found.problem))
     if clip.usable:
         clip_card.listen(clip, found, regions)
-        clip_card.timeline(clip, found)
+        clip_card.timeline(clip, found, record)
     with st.container(horizontal=True, vertical_alignment="center"):
         key = f"note_{clip.id}"
         st.text_input(
@@ -172,7 +172,7 @@ def _explained(
 
     why = explain_clip(resources.workspace(), _clip, _record, resources.model(_record))
     regions = [
-        PlayerRegion(region.start_s, region.end_s, region.low_hz, region.high_hz, "What changed")
+        PlayerRegion(region.start_s, region.end_s, region.low_hz, region.high_hz, region.label)
         for region in why.regions[:1]
     ]
     return why.summary, regions
