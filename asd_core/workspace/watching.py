@@ -6,19 +6,23 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from asd_core.audio.sources import Source, find_sources, is_recording_or_zip
+from asd_core.audio.sources import Source, find_sources
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.workspace import scoring
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.folder_changes import FolderChanges
 from asd_core.workspace.importing import import_recordings
-from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
+
+if TYPE_CHECKING:
+    from asd_core.model.model import Model
 
 Line = dict[str, Any]
 _KEYS = "file machine clip time verdict score threshold cause problem model".split()
@@ -51,7 +55,8 @@ class Watcher:
         self.settle_s, self.patience_s, self.clock = settle_s, patience_s, clock
         self.waiting: dict[Path, _Sighting] = {}
         self._touched: set[int] = set()
-        self._models: dict[tuple[int, float], Any] = {}
+        self._changes = FolderChanges(self.folder)
+        self._model = lru_cache(_MOST_MODELS_HELD)(self._load_model)
 
     def lock(self) -> FileLock:
         name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
@@ -60,32 +65,24 @@ class Watcher:
     def look(self, report: Callable[[Line], None], stop: Callable[[], bool] = bool) -> None:
         """One pass over the folder. A verdict is stored, then reported, then noted as reported."""
         earlier, self.waiting = self.waiting, {}
-        for path, stamp, changed in sorted(self._unreported(), key=lambda f: (f[2], f[0])):
+        found = self._changes.look(self.clock(), also=earlier)
+        for path in sorted(found, key=lambda path: (found[path].changed_ns, path)):
+            stamp = f"{found[path].size}:{found[path].changed_ns}"
+            if self._is_noted(path, stamp):
+                continue
             sighting = earlier.get(path)
             if sighting is None or sighting.stamp != stamp:
                 sighting = _Sighting(stamp, self.clock())
             if stop() or not self._is_finished(path, sighting):
                 self.waiting[path] = sighting
                 continue
-            for line, content in self._lines(path, changed):
+            for line, content in self._lines(path, found[path].changed_ns / 1e9):
                 report(line)
                 self._note(path, content)
             self._note(path, stamp)
         while self._touched:
             # The machine's other models catch up when the app is next open.
             scoring.queue_scoring(self.workspace, self._touched.pop())
-
-    def _unreported(self) -> Iterator[tuple[Path, str, float]]:
-        for parent, _, names in os.walk(self.folder):
-            for path in (Path(parent, name) for name in names):
-                if not is_recording_or_zip(path.relative_to(self.folder).as_posix()):
-                    continue
-                try:
-                    stat = path.stat()
-                except OSError:
-                    continue
-                if not self._is_noted(path, stamp := f"{stat.st_size}:{stat.st_mtime_ns}"):
-                    yield path, stamp, stat.st_mtime
 
     def _is_finished(self, path: Path, sighting: _Sighting) -> bool:
         quiet_s = self.clock() - sighting.since
@@ -135,16 +132,13 @@ class Watcher:
         records = self.workspace.models.current(clip.baseline_id)
         if not records:
             return line | {"problem": "The machine has no model yet. Train one in the app."}
-        found = scoring.assessment(self.workspace, clip, records[0], self._model(records[0]))
+        model = self._model(records[0].id, records[0].false_alarm_rate)
+        found = scoring.assessment(self.workspace, clip, records[0], model)
         told = {key: getattr(found, key) for key in _KEYS[4:-1]}
         return line | told | {"model": records[0].number}
 
-    def _model(self, record: ModelRecord) -> Any:
-        key = (record.id, record.false_alarm_rate)
-        self._models[key] = self._models.pop(key, None) or self.workspace.models.load(record)
-        if len(self._models) > _MOST_MODELS_HELD:
-            del self._models[next(iter(self._models))]
-        return self._models[key]
+    def _load_model(self, model_id: int, _false_alarm_rate: float) -> "Model":
+        return self.workspace.models.load(self.workspace.models.get(model_id))
 
     def _is_noted(self, path: Path, stamp: str) -> bool:
         statement = "SELECT 1 FROM watched WHERE path = ? AND stamp = ?"

@@ -1,9 +1,11 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
+from asd_core.workspace.folder_changes import FolderChanges
 from asd_core.workspace.watching import Watcher
 
 
@@ -69,6 +71,35 @@ def test_a_restart_neither_skips_nor_repeats(recorder, wav):
     recorder.restart()
     (recorder.folder / "1.wav").write_bytes(wav(90))
     assert [line["file"][-5:] for line in recorder.after(5)] == ["1.wav"]
+
+
+def test_a_file_that_is_written_over_gets_a_line_each_time(recorder, wav):
+    for seed in (80, 81, 82):
+        (recorder.folder / "latest.wav").write_bytes(wav(seed))
+        assert len(recorder.after(5)) == 1
+
+
+def test_a_large_folder_is_not_visited_file_by_file_yet_no_change_is_missed(tmp_path, monkeypatch):
+    old = [tmp_path / "monday" / f"{number}.wav" for number in range(2500)]
+    old[0].parent.mkdir()
+    for path in old:
+        path.touch()
+    changes = FolderChanges(tmp_path)
+    assert set(changes.look(0)) == set(old)
+
+    visited, stat = set(), Path.stat
+    monkeypatch.setattr(Path, "stat", lambda path, **how: visited.add(path) or stat(path, **how))
+    new = [tmp_path / "monday" / "new.wav", tmp_path / "tuesday" / "0.wav"]
+    new[1].parent.mkdir()
+    for path in (*new, tmp_path / "notes.txt", tmp_path / ".partial.wav"):
+        path.touch()
+    old[0].write_bytes(b"written over")
+    assert set(changes.look(1)) == set(new)
+    assert visited.isdisjoint(old)
+    assert set(changes.look(5)) == {old[0]}
+    old[0].write_bytes(b"and again, between two sweeps")
+    assert set(changes.look(6)) == {old[0]}
+    assert changes.look(7) == {}
 
 
 def test_without_a_machine_the_names_decide(trained, tmp_path, wav):
