@@ -22,7 +22,9 @@ MEDIA_SUFFIXES = frozenset(
     ".wav .wave .bwf .rf64 .w64 .aif .aiff .aifc .caf .au .flac .wv .mp3 .m4a .aac .ogg .oga "
     ".opus .webm .mka .mkv .mp4 .m4v .mov .3gp .amr .wma .avi".split()
 )
-NOTHING_FOUND = "No recordings were found. Give sound files, or folders or zips of them."
+_GIVE_RECORDINGS = "Give sound files, or folders or zips of them."
+NOTHING_FOUND = f"No recordings were found. {_GIVE_RECORDINGS}"
+_MOST_NAMED = 5
 _MOST_UNPACKED_IN_MEMORY = 64 * 2**20
 # RuntimeError is zipfile's word for a password, and covers an unknown compression method.
 READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
@@ -37,9 +39,13 @@ class Source:
     origin: Path | bytes = field(repr=False)
     members: tuple[str, ...] = ()
     """The path through nested zips."""
+    is_empty: bool = False
+    """A folder or zip with no recordings, listed only so that it is named."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
+        if self.is_empty:
+            raise UnusableAudioError("It holds no recordings. Check that it is the one you meant.")
         try:
             with self._stream() as stream:
                 yield stream
@@ -81,17 +87,31 @@ Paths = PathLike | Iterable[PathLike]
 def find_sources(paths: Paths) -> list[Source]:
     """Every recording in `paths`, in the order given; folders and zips in name order.
 
-    A file that is named outright is always listed, so that it gets a verdict or a cause.
+    Whatever is named outright is always listed, so that it gets a verdict or a cause.
     """
-    found: list[Source] = []
-    for path in [paths] if isinstance(paths, str | os.PathLike | Source) else paths:
-        if isinstance(path, Source):
-            found += _expand(path)
-        elif Path(path).is_dir():
-            found += [item for file in _walk(Path(path)) for item in _expand(file)]
-        else:
-            found += _in_zip(Path(path)) or _expand(_file(path))
-    return found
+    return refusing_all_empty([source for path in each_path(paths) for source in sources_in(path)])
+
+
+def each_path(paths: Paths) -> Iterable[PathLike]:
+    return [paths] if isinstance(paths, str | os.PathLike | Source) else paths
+
+
+def sources_in(path: PathLike) -> list[Source]:
+    """A folder or zip that holds no recordings stands for itself."""
+    if isinstance(path, Source):
+        given, found = path, _expand(path)
+    elif Path(path).is_dir():
+        given, found = _file(path), [item for file in _walk(Path(path)) for item in _expand(file)]
+    else:
+        given, found = _file(path), _in_zip(Path(path)) or _expand(_file(path))
+    return found or [replace(given, is_empty=True)]
+
+
+def refusing_all_empty(sources: list[Source]) -> list[Source]:
+    if sources and all(source.is_empty for source in sources):
+        names = ", ".join(source.name for source in sources[:_MOST_NAMED])
+        raise AsdError(f"No recordings were found in {names}. {_GIVE_RECORDINGS}")
+    return sources
 
 
 def one_source(path: PathLike) -> Source:

@@ -33,6 +33,8 @@ _HEADINGS = {
     "time": "time timestamp datetime recordingtime recordedat recorded",
     "date": "date recordingdate day",
 }
+_KNOWN = "machine, unit, label, split, domain, group or time"
+_MOST_NAMED = 8
 _BLANKS = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _NO_LABEL = {"unknown", "unlabelled", "unlabeled", "new"}
 _SWITCHES = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
@@ -44,15 +46,7 @@ Key = tuple[str, ...]
 
 def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]:
     """For each name, the fields of `ClipFacts` that its row fills in; None if it has no row."""
-    is_file = isinstance(table, str | os.PathLike | bytes)
-    rows = read_rows(table, _is_header) if is_file else _frame_rows(table)  # type: ignore[arg-type]
-    rows = list(dropwhile(lambda row: not _is_header(row[1]), rows))
-    if not rows:
-        raise AsdError(
-            'The table needs a row of headings with "file" and at least one of machine, unit, '
-            "label, split, domain, group and time."
-        )
-    records = _records(rows)
+    records = _records(_rows(table))
     day_first = day_comes_first(_time_text(record) for record in records.values())
     matches = match_rows(names, {line: record["file"] for line, record in records.items()})
     if names and not any(matches):
@@ -71,6 +65,33 @@ def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]
             )
         found.append(facts[0] if facts else None)
     return found
+
+
+def ignored_columns(table: "Table | None") -> str:
+    """A sentence that names them, since one may be a known column under an unknown heading."""
+    if table is None:
+        return ""
+    (_, header), *rows = _rows(table)
+    filled = {place for _, cells in rows for place, cell in enumerate(cells) if cell}
+    ignored = sorted(filled.intersection(range(len(header))) - set(_columns(header).values()))
+    names = [repr(header[place]) for place in ignored if _plain(header[place])]
+    if not names:
+        return ""
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return (
+        f"Columns of the table that were not used: {', '.join(names[:_MOST_NAMED])}{more}. "
+        f"To use one, head it {_KNOWN}."
+    )
+
+
+def _rows(table: "Table") -> list[Row]:
+    """From the headings on."""
+    is_file = isinstance(table, str | os.PathLike | bytes)
+    rows = read_rows(table, _is_header) if is_file else _frame_rows(table)  # type: ignore[arg-type]
+    rows = list(dropwhile(lambda row: not _is_header(row[1]), rows))
+    if not rows:
+        raise AsdError(f'The table needs a row of headings with "file", and {_KNOWN}.')
+    return rows
 
 
 def match_rows(names: Sequence[str], files: dict[int, str]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from asd_core.atomic import write_atomically
-from asd_core.cli.options import find_recordings, parse_stretch
+from asd_core.cli.options import parse_stretch
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
 from asd_core.errors import AsdError
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
@@ -62,6 +62,7 @@ def command(
     blades: Annotated[int, typer.Option(help="Blades or vanes on the shaft.")] = 0,
 ) -> None:
     """Say why recordings scored as they did: what changed, when, and how surely."""
+    from asd_core.audio.sources import find_sources
     from asd_core.model.explaining import explain_recording, model_facts
     from asd_core.model.file import load_model
 
@@ -69,7 +70,7 @@ def command(
     stretches = [parse_stretch(text) for text in exclude or ()]
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise AsdError(f"The report is a web page, so end its name in .html, unlike {out}.")
-    model, sources = load_model(model_file), find_recordings(clips)
+    model, sources = load_model(model_file), find_sources(clips)
     if at is not None and len(sources) > 1:
         raise AsdError(f"--at is a time in one recording, but {len(sources)} were given.")
     if healthy:
@@ -129,7 +130,7 @@ def _as_text(why: "Explanation") -> str:
     for number, region in enumerate(why.regions, 1):
         place = [region.label]
         if region.start_s is not None and region.end_s is not None:
-            place.append(f"{seconds(region.start_s)} to {seconds(region.end_s)}")
+            place.append(" to ".join(dict.fromkeys(map(seconds, (region.start_s, region.end_s)))))
         if region.low_hz is not None and region.high_hz is not None:
             place.append(band(region.low_hz, region.high_hz))
         lines.append(f"  {number}. {', '.join(place)}")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from asd_core.cli.options import Cluster, Jobs, find_recordings, parse_stretch
+from asd_core.cli.options import Cluster, Jobs, parse_stretch
 from asd_core.cli.output import SOME_UNUSABLE, VERDICT_MET, progress_bar, remark, write_table
 from asd_core.errors import AsdError
 
@@ -40,6 +40,7 @@ def command(
     Exit status: 0 if every file was scored, 1 if some were unusable, 2 if the call could not
     start, 3 if --fail-on was met.
     """
+    from asd_core.audio.sources import find_sources
     from asd_core.model.file import load_model
     from asd_core.model.journal import open_journal
     from asd_core.model.records import VERDICTS
@@ -49,7 +50,7 @@ def command(
     loaded = load_model(model)
     if false_alarm_rate is not None:
         loaded = loaded.with_false_alarm_rate(false_alarm_rate)
-    sources = find_recordings(paths)
+    sources = find_sources(paths)
     notes = out and _journal_path(out, [model, *(source.origin for source in sources)])
     with open_journal(notes) if notes else nullcontext() as journal, progress_bar() as progress:
         if journal and journal.results:

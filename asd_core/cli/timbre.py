@@ -5,7 +5,6 @@ from typing import Annotated
 
 import typer
 
-from asd_core.cli.options import find_recordings
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark, write_table
 
 
@@ -17,7 +16,7 @@ def command(
     from asd_core.model.timbre_table import timbre
 
     with progress_bar() as progress:
-        table = timbre(find_recordings(paths), progress=progress)
+        table = timbre(paths, progress=progress)
     write_table(table.round(3), out)
     unusable = table[table["boominess"].isna()]
     for name, problem in zip(unusable["file"], unusable["problem"], strict=True):

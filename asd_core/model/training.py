@@ -94,7 +94,7 @@ def train(
         worst = max(float(fuse(scores)), clip.record.held_out_score or -np.inf)
         clip.record = replace(clip.record, held_out_score=worst)
     filter_name = plan.filter.name if plan.filter else "none"
-    warnings = (*training_warnings(corpus), *dict.fromkeys(fitter.unread))
+    warnings = (*training_warnings(corpus, metadata), *dict.fromkeys(fitter.unread))
     return Model(
         Recipe(
             detector, filter_name, reason, preset, seed, provisional, fixed_installation, warnings

@@ -3,6 +3,8 @@
 from collections import Counter
 from datetime import timedelta
 
+from asd_core.audio.facts import Table
+from asd_core.audio.tables import ignored_columns
 from asd_core.features.views import find_cliff, view_frequencies
 from asd_core.model.corpus import Corpus, HealthyClip
 
@@ -10,13 +12,14 @@ _ONE_SITTING = timedelta(hours=2)
 _LEAST_DATED = 10
 
 
-def training_warnings(corpus: Corpus) -> list[str]:
+def training_warnings(corpus: Corpus, metadata: "Table | None") -> list[str]:
     used = [clip for clip in corpus.clips if not clip.record.left_out]
     found = [
         _one_sitting(used),
         _different_recorders(corpus, used),
         _damaged(used),
         _unlisted(used),
+        ignored_columns(metadata),
     ]
     found += [
         f"{clip.record.name}: {clip.at_rest_s:.0f} s were left out, in which the machine seems "

@@ -7,7 +7,15 @@ from pathlib import Path
 
 from asd_core.audio.facts import ClipFacts, Table, clip_facts
 from asd_core.audio.quality import Quality
-from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, find_sources
+from asd_core.audio.sources import (
+    NOTHING_FOUND,
+    Paths,
+    Source,
+    each_path,
+    refusing_all_empty,
+    sources_in,
+)
+from asd_core.audio.tables import look_up
 from asd_core.errors import AsdError
 from asd_core.workspace.workspace import Workspace
 
@@ -25,19 +33,19 @@ class Arrival:
 def _without_local_folders(paths: Paths) -> list[Source]:
     """Names start at what was given: the folders above it are private, and say nothing of it."""
     found = []
-    for path in [paths] if isinstance(paths, str | os.PathLike | Source) else paths:
+    for path in each_path(paths):
         if isinstance(path, Source):
-            found += find_sources(path)
+            found += sources_in(path)
             continue
         given = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
-        for source in find_sources(given):
+        for source in sources_in(given):
             name = given.name + source.name.removeprefix(str(given)).replace(os.sep, "/")
             found.append(replace(source, name=name))
     return [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
 
 
 def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arrival]:
-    sources = _without_local_folders(paths)
+    sources = refusing_all_empty(_without_local_folders(paths))
     if not sources:
         raise AsdError(NOTHING_FOUND)
     told = clip_facts([source.name for source in sources], table)
@@ -77,6 +85,4 @@ def without_bundle_machine(workspace: Workspace, arrivals: list[Arrival]) -> lis
 def _labelled_by(table: "Table | None", sources: Sequence[Source]) -> list[bool]:
     if table is None:
         return [False] * len(sources)
-    from asd_core.audio.tables import look_up
-
     return ["label" in (row or {}) for row in look_up([s.name for s in sources], table)]

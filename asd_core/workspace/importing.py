@@ -7,6 +7,7 @@ from pathlib import Path
 
 from asd_core.audio.facts import ClipFacts, Table, with_stamp
 from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
+from asd_core.audio.tables import ignored_columns, look_up
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.model.workers import thread_pool
@@ -40,6 +41,7 @@ class ImportReport:
     machine_ids: set[int] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
     """Each unusable file, with its cause."""
+    table_remark: str = ""
 
     @property
     def summary(self) -> str:
@@ -49,6 +51,7 @@ class ImportReport:
         lines += [f"Naming no machine, so in the inbox: {self.inbox:,}."] if self.inbox else []
         if self.earlier:
             lines += [f"Recorded before the repair, so kept with the history: {self.earlier:,}."]
+        lines += [self.table_remark] if self.table_remark else []
         lines += self.problems[:_MOST_NAMED]
         return "\n".join(lines + ([f"{more:,} more are unusable."] if more > 0 else []))
 
@@ -71,7 +74,7 @@ def import_recordings(
     arrivals = find_arrivals(paths, label, table)
     if machine_id is None:
         arrivals = without_bundle_machine(workspace, arrivals)
-    report = ImportReport()
+    report = ImportReport(table_remark=ignored_columns(table))
     done = 0
     with thread_pool(min(_READERS_A_CORE * core_count(), _MOST_READERS), workspace) as readers:
         for batch in in_batches(readers.map(_read, arrivals)):
@@ -150,8 +153,6 @@ def import_task(
 
 def apply_table(workspace: Workspace, machine_id: int | None, table: bytes) -> str:
     """Gives a table's facts to clips already in a machine or the inbox, and says what it did."""
-    from asd_core.audio.tables import look_up
-
     clips = workspace.clips.of(machine_id)
     rows = look_up([clip.name for clip in clips], table)
     moves: dict[str, list[int]] = {}
@@ -172,9 +173,9 @@ def apply_table(workspace: Workspace, machine_id: int | None, table: bytes) -> s
         workspace.machines.place_clips([clip.id for clip in clips])
     for each in touched:
         queue_scoring(workspace, each)
-    return (
-        f"The table has a row for {sum(row is not None for row in rows):,} of {len(rows):,} clips."
-    )
+    matched = sum(row is not None for row in rows)
+    said = f"The table has a row for {matched:,} of {len(rows):,} clips."
+    return f"{said}\n{ignored_columns(table)}".strip()
 
 
 def _is_wanted(name: str) -> bool:

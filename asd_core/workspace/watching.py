@@ -92,7 +92,7 @@ class Watcher:
             return False
         try:
             sighting.looked_unfinished = bool(inspect(find_sources(path)[0]).file_notes)
-        except (AsdError, IndexError):
+        except AsdError:
             sighting.looked_unfinished = True
         return not sighting.looked_unfinished
 

@@ -86,7 +86,7 @@ def _ended(workspace: Workspace, job: Job) -> None:
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         if job.state == "done":
-            st.markdown(f":green[:material/check_circle:] {escape(job.message)}", width="stretch")
+            st.markdown(f":blue[:material/info:] {escape(job.message)}", width="stretch")
         else:
             headline = f"**{escape(job.title)} {_ENDINGS[job.state]}.**"
             st.markdown(

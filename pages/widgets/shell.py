@@ -107,13 +107,16 @@ def boundary() -> Iterator[None]:
 
 
 def guarded(callback: Callable[P, Any]) -> Callable[P, None]:
-    """For widgets' callbacks, which run outside the boundary. A returned text is shown."""
+    """For widgets' callbacks, which run outside the boundary. A returned text is shown.
+
+    As with a job's, a second line means that something needs attention.
+    """
 
     @wraps(callback)
     def run_guarded(*args: P.args, **kwargs: P.kwargs) -> None:
         try:
             if isinstance(said := callback(*args, **kwargs), str):
-                notify(said)
+                notify(said, "warning" if "\n" in said else "toast")
         except Exception as error:
             notify(_sentence(error), "error")
 

@@ -102,6 +102,7 @@ def test_a_zip_past_a_limit_is_refused(limit, value, cause, monkeypatch):
     st.dictionaries(
         st.text(st.sampled_from("ab/é =[]*日"), min_size=1).map(lambda stem: f"{stem}x.wav"),
         st.binary(max_size=20),
+        min_size=1,
         max_size=6,
     )
 )

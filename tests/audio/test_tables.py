@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from asd_core import AsdError
 from asd_core.audio.facts import ClipFacts, clip_facts
+from asd_core.audio.tables import ignored_columns
 from asd_core.figures.spreadsheet import csv_bytes
 
 NAMES = ["/data/a/Lüfter.wav", "/data/b/0001.wav", "/data/c/0001.wav"]
@@ -56,6 +57,12 @@ def dated(first, second):
 )
 def test_tables_as_people_save_them(table):
     assert clip_facts(NAMES, table) == EXPECTED
+    assert ignored_columns(table) == ""
+
+
+def test_columns_that_hold_something_and_go_unused_are_named():
+    table = b",file,label,Status,Shift,Notes\n0,a.wav,healthy,open,night,\n"
+    assert "not used: 'Status', 'Shift'. To use one" in ignored_columns(table)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 import asd_core
@@ -33,6 +35,25 @@ def test_an_unusable_file_is_named_and_the_model_is_still_made(folder, tmp_path,
     assert status("train", folder, "--out", tmp_path / "fan.asd") == 1
     assert "Left out notes.wav: This is not a sound file" in capsys.readouterr().err
     assert len(asd_core.load_model(tmp_path / "fan.asd").profile.clip) == 4
+
+
+def test_an_empty_folder_is_named_beside_others_and_refused_alone(folder, tmp_path, capsys):
+    empty, model = tmp_path / "tuesday", tmp_path / "fan.asd"
+    empty.mkdir()
+    for call in (["train", "--out", model], ["score", model], ["timbre"], ["explain", model]):
+        assert status(*call, empty, folder) == 1
+        said = " ".join("".join(capsys.readouterr()).split())
+        assert re.search("tuesday: (unusable )?It holds no recordings", said)
+        assert status(*call, empty) == 2
+        assert f"No recordings were found in {empty}" in capsys.readouterr().err
+    assert status("train", folder, "--noise", empty, "--out", model) == 2
+
+
+def test_a_tables_unused_column_is_named(folder, tmp_path, capsys):
+    (tmp_path / "facts.csv").write_text("file,label,Batch\n0.wav,healthy,7\n")
+    options = ["--metadata", tmp_path / "facts.csv", "--out", tmp_path / "fan.asd"]
+    assert status("train", folder, *options) == 0
+    assert "not used: 'Batch'" in capsys.readouterr().err
 
 
 def test_it_never_writes_over_a_recording(folder, capsys):

@@ -111,6 +111,17 @@ def test_nothing_to_import_is_said_at_once(workspace, tmp_path):
         queue_import(workspace, None, uploads=[("photos/a.jpg", b"x")])
 
 
+def test_an_empty_zip_and_a_tables_unused_column_are_named(workspace, wav):
+    table = b"file,label,Shift\na.wav,healthy,night\n"
+    files = [Source("a.wav", wav(1)), Source("photos.zip", zipped({"a.jpg": b"x"}))]
+    machine = workspace.machines.add("Fan")
+    report = import_recordings(workspace, files, machine.id, table=table)
+    assert (report.added, workspace.clips.count(machine.id)) == (1, 1)
+    assert "photos.zip: It holds no recordings" in report.summary
+    assert "'Shift'" in report.summary
+    assert "'Shift'" in apply_table(workspace, machine.id, table)
+
+
 PIECES = ["..", "/", "\\", "C:", "a", "é", "'", '"', "%", "=1+1", " ", "pump 3", "normal", "\n"]
 
 
