@@ -121,13 +121,5 @@ def _report(model: "Model", out: Path) -> None:
             remark(f"{clip.name} sounds unlike the rest. It was used; listen to it.")
     for warning in model.recipe.warnings:
         remark(warning)
-    intake = model.intake
-    channels = ", ".join(str(channel + 1) for channel in intake.channels)
     print(f"Saved {out}: {model.recipe.detector}, from {model.healthy_count} healthy recordings.")
-    print(
-        f"It hears {intake.window_s:g} s windows up to {model.bandwidth_hz / 1000:.1f} kHz, on "
-        f"channel{'s' * (len(intake.channels) > 1)} {channels}."
-    )
-    parts = [part for branch in model.branches for part in (branch.filter, branch.detector) if part]
-    remarks = [model.recipe.filter_reason, *(part.notes.get("remark") for part in parts)]
-    print(*dict.fromkeys(filter(None, remarks)), model.trust, sep="\n")
+    print(*model.how_it_listens, model.trust, sep="\n")

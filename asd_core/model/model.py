@@ -98,6 +98,21 @@ class Model:
 
         return trust_statement(self)
 
+    @property
+    def how_it_listens(self) -> list[str]:
+        """Sentences on its bandwidth, window, channels and filter, and its parts' remarks."""
+        intake = self.intake
+        channels = ", ".join(str(channel + 1) for channel in intake.channels)
+        parts = [part for each in self.branches for part in (each.filter, each.detector) if part]
+        sentences = [
+            f"It listens up to {self.bandwidth_hz / 1000:.3g} kHz, {intake.window_s:.3g} s at a "
+            f"time, on channel{'s' * (len(intake.channels) > 1)} {channels}.",
+            "Changes of level and speed count as faults." * self.recipe.fixed_installation,
+            self.recipe.filter_reason,
+            *(str(part.notes.get("remark", "")) for part in parts),
+        ]
+        return [sentence for sentence in dict.fromkeys(sentences) if sentence]
+
     def with_false_alarm_rate(self, rate: float) -> "Model":
         """The same model with another threshold. Nothing is retrained, and scores stay."""
         return replace(self, false_alarm_rate=checked_false_alarm_rate(rate))
