@@ -74,6 +74,15 @@ def declared_settings(settings_class: Any) -> dict[str, Setting]:
     return {f.name: f.metadata["setting"] for f in fields(settings_class) if f.metadata}
 
 
+def changed_settings(settings: Any, preset: str) -> dict[str, Value]:
+    """Undoes `resolve_settings`: the values that differ from the preset's."""
+    return {
+        name: getattr(settings, name)
+        for name, item in declared_settings(type(settings)).items()
+        if getattr(settings, name) != item.preset_value(preset)
+    }
+
+
 def resolve_settings(settings_class: type[S], given: Mapping[str, object], preset: str) -> S:
     if preset not in PRESETS:
         raise AsdError(f"There is no preset {preset!r}. Choose {' or '.join(PRESETS)}.")

@@ -22,6 +22,7 @@ DRIFT_SHARE = 0.2
 """The share of healthy clips that score above a model's drift level."""
 TRAINABLE = "usable AND split != 'test'"
 """SQL: the clips that training may use, each in the role that its label gives it."""
+_GIVEN = "content_hash IN (SELECT content_hash FROM model_clips WHERE model_id = ?)"
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class ModelRecord:
     options: TrainOptions | None
     """None for an imported model."""
     signature: dict[str, str]
-    """By label, a digest of the clips that it was trained on."""
+    """By label, a digest of the clips that it was trained on, or that were here at its import."""
     healthy_count: int
     false_alarm_rate: float
     threshold: float
@@ -172,7 +173,9 @@ class Models:
         known = self._select(
             "baseline_id = ? AND content_hash = ?", machine.baseline_id, content_hash
         )
-        record = known[0] if known else self.add(machine, model)
+        signature = self.signature(machine.baseline_id, ["healthy"])
+        given = [clip.content_hash for clip in model.clips]
+        record = known[0] if known else self.add(machine, model, signature=signature, hashes=given)
         self.use(record)
         return record
 
@@ -201,7 +204,21 @@ class Models:
 
     def is_out_of_date(self, record: ModelRecord) -> bool:
         """Whether its clips or their labels have changed since it was trained."""
-        return record.signature != self.signature(record.baseline_id, record.signature)
+        changed = record.signature != self.signature(record.baseline_id, record.signature)
+        if not changed or record.options:
+            return changed
+        # Adding the very recordings that an imported model learned from teaches it nothing.
+        statement = f"""SELECT EXISTS (SELECT 1 FROM clips WHERE baseline_id = ? AND {TRAINABLE}
+            AND iif({_GIVEN}, label = 'faulty' OR excluded != '[]', label = 'healthy'))"""
+        return bool(self._catalogue.value(statement, record.baseline_id, record.id))
+
+    def lacking_clips(self, record: ModelRecord) -> int:
+        """How many of an imported model's healthy recordings a successor would go without."""
+        if record.options:
+            return 0
+        statement = f"SELECT count(*) FROM clips WHERE baseline_id = ? AND label != '' AND {_GIVEN}"
+        here = self._catalogue.value(statement, record.baseline_id, record.id)
+        return max(0, record.healthy_count - here)
 
     def _select(self, condition: str, *values: object) -> list[ModelRecord]:
         statement = f"SELECT * FROM models WHERE {condition} ORDER BY id DESC"

@@ -9,6 +9,7 @@ from asd_core.audio.sources import Source
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_names
 from asd_core.errors import AsdError
 from asd_core.progress import Progress, silent, span
+from asd_core.settings import changed_settings
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TRAINABLE, ModelRecord, TrainOptions
@@ -17,6 +18,7 @@ from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from asd_core.model.fitting import Plan
+    from asd_core.model.model import Model
 
 _LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
 _MOST_OTHER_MACHINES = 12
@@ -140,10 +142,22 @@ def queue_retraining(workspace: Workspace, machine: Machine, record: ModelRecord
 
 
 def _options_of(workspace: Workspace, record: ModelRecord) -> TrainOptions:
-    if (options := record.options) is None:
-        recipe = workspace.models.load(record).recipe
-        options = TrainOptions(record.detector, fixed_installation=recipe.fixed_installation)
+    options = record.options or _imported_options(workspace.models.load(record))
     return replace(options, false_alarm_rate=record.false_alarm_rate)
+
+
+def _imported_options(model: "Model") -> TrainOptions:
+    recipe, branch = model.recipe, model.branches[-1]
+    was_asked_for = not recipe.filter_reason and recipe.filter != branch.detector.default_filter
+    return TrainOptions(
+        recipe.detector,
+        recipe.filter if was_asked_for else "auto",
+        recipe.preset,
+        changed_settings(branch.detector.settings, recipe.preset),
+        changed_settings(branch.filter.settings, recipe.preset) if branch.filter else {},
+        fixed_installation=recipe.fixed_installation,
+        seed=recipe.seed,
+    )
 
 
 def queue_every_detector(
@@ -171,6 +185,8 @@ def queue_every_machine(workspace: Workspace) -> int:
     queued = 0
     for machine in workspace.machines.all():
         in_use = workspace.models.get(machine.model_id) if machine.model_id else None
+        if in_use and workspace.models.lacking_clips(in_use):
+            continue
         if in_use is None or workspace.models.is_out_of_date(in_use):
             options = usual_options(workspace, machine)
             if not obstacle(options, stock(workspace, machine)):

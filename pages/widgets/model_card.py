@@ -1,7 +1,5 @@
 """What a trained model is, how far to trust it, and which healthy clips it doubted."""
 
-from typing import TYPE_CHECKING
-
 import streamlit as st
 
 from asd_core.workspace import training
@@ -11,9 +9,6 @@ from asd_core.workspace.scoring import queue_scoring
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell
 from pages.widgets.text import count, escape
-
-if TYPE_CHECKING:
-    from asd_core.model.model import Model
 
 _RATES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 _MOST_DOUBTED = 12
@@ -27,7 +22,11 @@ def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> N
     st.markdown(escape(model.trust))
     for warning in model.recipe.warnings:
         st.warning(escape(warning), icon=":material/warning:")
-    st.caption("  \n".join(escape(fact) for fact in _facts(record, model) if fact))
+    made = (
+        f"{'Trained' if record.options else 'Imported'} {record.created:%d %b %Y, %H:%M}; "
+        f"{count(record.healthy_count, 'healthy recording')}."
+    )
+    st.caption(escape("\n".join([made, *model.how_it_listens])))
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Review the verdicts", icon=":material/arrow_forward:"):
             place.open_page("review")
@@ -74,13 +73,21 @@ def retrain_notice(workspace: Workspace, machine: Machine) -> None:
         training.queue_retraining(workspace, machine, record)
         place.move(model=None)
 
+    lacking = workspace.models.lacking_clips(record)
+    advice = (
+        f"It was imported without {lacking:,} of its healthy recordings. Add them on Clips as "
+        "healthy before you retrain, or the new model will know less than this one."
+        if lacking
+        else "It is kept, so you can go back to it."
+    )
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         st.markdown(
             f":orange[:material/history:] **Model {record.number} is out of date:** clips or "
-            "labels have changed since it was trained. It is kept, so you can go back to it.",
+            f"labels have changed since it was trained. {advice}",
             width="stretch",
         )
-        st.button("Retrain", type="primary", on_click=shell.guarded(retrain))
+        if not lacking:
+            st.button("Retrain", type="primary", on_click=shell.guarded(retrain))
 
 
 def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:
@@ -119,18 +126,3 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
                     )
         if len(clips) > _MOST_DOUBTED:
             st.caption(f"And {len(clips) - _MOST_DOUBTED:,} more.")
-
-
-def _facts(record: ModelRecord, model: "Model") -> list[str]:
-    intake = model.intake
-    channels = ", ".join(str(channel + 1) for channel in intake.channels)
-    parts = [part for branch in model.branches for part in (branch.filter, branch.detector) if part]
-    return [
-        f"{'Trained' if record.options else 'Imported'} {record.created:%d %b %Y, %H:%M}; "
-        f"{count(record.healthy_count, 'healthy recording')}.",
-        f"Listens up to {model.bandwidth_hz / 1000:.3g} kHz, {intake.window_s:.3g} s at a time, "
-        f"on channel{'s' if len(intake.channels) > 1 else ''} {channels}.",
-        "Changes of level and speed count as faults." if model.recipe.fixed_installation else "",
-        model.recipe.filter_reason,
-        *dict.fromkeys(str(part.notes.get("remark", "")) for part in parts),
-    ]

@@ -1,3 +1,4 @@
+from dataclasses import asdict
 from datetime import datetime
 
 import numpy as np
@@ -8,6 +9,7 @@ from asd_core.audio.sources import Source
 from asd_core.errors import AsdError
 from asd_core.figures.spreadsheet import csv_bytes
 from asd_core.model.file import model_bytes, model_from_bytes
+from asd_core.model.training import train
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import review, training
 from asd_core.workspace.importing import import_recordings
@@ -116,6 +118,35 @@ def test_an_exported_model_gives_the_same_scores_where_it_is_imported(trained):
     score_machine(trained, other.id)
     assert records == {2}
     assert trained.scores.get(clip_id, 2) == trained.scores.get(19, 1)
+
+
+def test_an_imported_model_goes_out_of_date_but_never_gives_way_to_a_poorer_one(trained, wav):
+    models, twin = trained.models, trained.machines.add("Twin")
+    record = models.adopt(twin, models.load(models.get(1)))
+    originals = [trained.clips.source(clip) for clip in trained.clips.several([*range(1, 13)])]
+    import_recordings(trained, originals[:5], twin.id, label="healthy")
+    assert not models.is_out_of_date(record)
+    import_recordings(trained, Source("faster.wav", wav(70)), twin.id, label="healthy")
+    assert (models.is_out_of_date(record), models.lacking_clips(record)) == (True, 7)
+    assert training.queue_every_machine(trained) == 0
+    import_recordings(trained, originals, twin.id, label="healthy")
+    assert (models.is_out_of_date(record), models.lacking_clips(record)) == (True, 0)
+    assert training.queue_every_machine(trained) == 1
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        TrainOptions(),
+        TrainOptions(filter="none", fixed_installation=True, false_alarm_rate=0.1),
+        TrainOptions("timbre-gmm", "spectral", "paper", {"k": 3}, {"most_cut_db": 9}, seed=4),
+    ],
+)
+def test_an_imported_model_is_retrained_as_it_was_made(trained, wav, options):
+    clips = [Source(f"{seed}.wav", wav(seed)) for seed in range(4)]
+    model = train(clips, **asdict(options) | {"interference": ()})
+    trained.models.adopt(trained.machines.get(1), model)
+    assert training.usual_options(trained, trained.machines.get(1)) == options
 
 
 def test_deleting_frees_only_what_nothing_else_uses(trained):
