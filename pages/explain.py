@@ -1,9 +1,12 @@
 """Why was this clip flagged?"""
 
+from pathlib import PureWindowsPath
+
 import streamlit as st
 
 from pages.widgets import explanation, place, selection, shell
 from pages.widgets.exclusion import exclusion_button
+from pages.widgets.exports import report_button
 from pages.widgets.mechanics import mechanics_button
 
 shell.page("Explain")
@@ -21,7 +24,14 @@ if why.standing:
 with st.container(horizontal=True, vertical_alignment="center"):
     exclusion_button(clip, explanation.lone_event(why))
     mechanics_button(machine)
-    explanation.report_button(why, machine, record)
+    report_button(
+        machine,
+        record,
+        [clip.id],
+        name=PureWindowsPath(clip.name).stem,
+        holds="This clip",
+        at_s=place.here().at,
+    )
     place.link("listen", "Hear it filtered", icon=":material/headphones:", at=why.start_s or None)
     place.link("spectrogram", "Zoom in", icon=":material/zoom_in:", at=why.start_s or None)
 if why.standing:

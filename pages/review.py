@@ -62,7 +62,7 @@ else:
             )
         model_card.false_alarm_rate(workspace, record)
         exported = history if record.id == machine.model_id else table
-        export_buttons(workspace, machine, record, exported, new)
+        export_buttons(machine, record, exported, new)
 
     queue, trend, verdicts = st.tabs(
         ["Queue", "Trend", "All verdicts"], key="review_tab", on_change="rerun"

@@ -1,8 +1,7 @@
 """Explanations and reports of a workspace's clips, with what the workspace knows besides."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from typing import cast
 
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
@@ -49,28 +48,19 @@ def in_context(
     return replace(why, opinions=opinions, mechanics=mechanics_of(machine))
 
 
-def flagged_ids(workspace: Workspace, machine: Machine, record: ModelRecord) -> list[int]:
-    """The clips that a model calls anomalous or to be checked, other than those it learned from."""
-    rows = workspace.scores.select(machine.id, ("clip", "verdict", "trained_on"), record.id)
-    return [
-        cast(int, clip_id)
-        for clip_id, verdict, trained_on in rows
-        if verdict in ("anomalous", "check") and not trained_on
-    ]
-
-
 def report(
-    workspace: Workspace, machine: Machine, record: ModelRecord, model: Model, clips: Iterable[Clip]
+    workspace: Workspace,
+    machine: Machine,
+    record: ModelRecord,
+    clip_ids: Sequence[int],
+    at_s: float | None = None,
 ) -> str:
-    explained = (
-        in_context(workspace, machine, c, record, explain_clip(workspace, c, record, model))
-        for c in clips
-    )
-    return report_of(machine, model, explained)
-
-
-def report_of(machine: Machine, model: Model, explanations: Iterable[Explanation]) -> str:
     from asd_core.figures.report import report_html
 
+    model = workspace.models.load(record)
+    explained = (
+        in_context(workspace, machine, c, record, explain_clip(workspace, c, record, model, at_s))
+        for c in workspace.clips.several(clip_ids)
+    )
     synthetic = ["These recordings are synthetic demo sound."] if machine.synthetic else []
-    return report_html(explanations, title=machine.name, facts=[*synthetic, *model_facts(model)])
+    return report_html(explained, title=machine.name, facts=[*synthetic, *model_facts(model)])

@@ -1,7 +1,6 @@
 """The parts of the Explain page."""
 
 import html
-from pathlib import PureWindowsPath
 from typing import Any
 
 import plotly.graph_objects as go
@@ -140,32 +139,6 @@ def _opinions(why: Explanation) -> None:
 def lone_event(why: Explanation) -> tuple[float | None, float | None]:
     event = why.regions[0] if why.cause == "event" and why.regions else None
     return (event.start_s, event.end_s) if event else (None, None)
-
-
-def report_button(why: Explanation, machine: Machine, record: ModelRecord) -> None:
-    workspace, model = resources.workspace(), resources.model(record)
-    flagged = explaining.flagged_ids(workspace, machine, record)
-    with st.popover("Report", icon=":material/download:"):
-        st.caption("One file with the sound in it. It opens offline and prints.", width=260)
-        options: dict[str, Any] = {"mime": "text/html", "on_click": "ignore", "width": "stretch"}
-        st.download_button(
-            "This clip",
-            lambda: explaining.report_of(machine, model, [why]),
-            f"{PureWindowsPath(why.file).stem} report.html",
-            key="report_clip",
-            **options,
-        )
-        st.download_button(
-            f"All flagged clips ({len(flagged):,})",
-            lambda: explaining.report(
-                workspace, machine, record, model, workspace.clips.several(flagged)
-            ),
-            "flagged clips report.html",
-            key="report_flagged",
-            disabled=not flagged,
-            help="It takes about a second for every ten clips.",
-            **options,
-        )
 
 
 def _heading_row() -> Any:

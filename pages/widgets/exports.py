@@ -8,29 +8,18 @@ from asd_core.figures.spreadsheet import csv_bytes
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.review import export_table
-from asd_core.workspace.workspace import Workspace
+from pages.widgets import resources
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_MOST_REPORTED = 100
+_LEAST_REPORTED = 100
 
 
 def export_buttons(
-    workspace: Workspace,
-    machine: Machine,
-    record: ModelRecord,
-    every: "pd.DataFrame",
-    new: "pd.DataFrame",
+    machine: Machine, record: ModelRecord, every: "pd.DataFrame", new: "pd.DataFrame"
 ) -> None:
     """Each file is only made when its button is pressed."""
-
-    def report() -> str:
-        from asd_core.workspace import explaining
-
-        clips = workspace.clips.several(new["clip"].head(_MOST_REPORTED).tolist())
-        return explaining.report(workspace, machine, record, workspace.models.load(record), clips)
-
     st.download_button(
         "CSV",
         lambda: csv_bytes(export_table(every)),
@@ -40,14 +29,35 @@ def export_buttons(
         help="Every verdict, with its model, label and note.",
         on_click="ignore",
     )
-    which = f"{_MOST_REPORTED} worst" if len(new) > _MOST_REPORTED else "new"
+    flagged = int(new.verdict.isin(["anomalous", "check"]).sum())
+    worst = new["clip"].head(max(flagged, _LEAST_REPORTED)).tolist()
+    which = f"{len(worst):,} worst" if len(worst) < len(new) else "new"
+    report_button(machine, record, worst, name=machine.name, holds=f"The {which} clips")
+
+
+def report_button(
+    machine: Machine,
+    record: ModelRecord,
+    clip_ids: list[int],
+    *,
+    name: str,
+    holds: str,
+    at_s: float | None = None,
+) -> None:
+    workspace = resources.workspace()
+
+    def report() -> str:
+        from asd_core.workspace import explaining
+
+        return explaining.report(workspace, machine, record, clip_ids, at_s)
+
     st.download_button(
         "Report",
         report,
-        "report.html",
+        f"{name} report.html",
         "text/html",
         icon=":material/download:",
-        help=f"The {which} clips, explained, with sound. One file that opens offline.",
-        disabled=new.empty,
+        help=f"{holds}, explained, with sound. One file that opens offline and prints.",
+        disabled=not clip_ids,
         on_click="ignore",
     )

@@ -82,12 +82,8 @@ def test_a_shaft_speed_gets_a_match_and_the_report_opens_offline(visit, places, 
     page.get_by_role("button", name="Save").click()
     expect(summary(page)).to_contain_text("2,400 Hz matches the gear-mesh frequency")
     page.keyboard.press("Escape")
-    page.get_by_role("button", name="Report").click()
     with page.expect_download() as download:
-        page.get_by_role("button", name="All flagged clips (4)").click()
-    assert download.value.path().read_text(encoding="utf-8").count("<section id=") == 4
-    with page.expect_download() as download:
-        page.locator(".st-key-report_clip button").click()
+        page.get_by_role("button", name="Report").click()
     download.value.save_as(tmp_path / "report.html")
 
     page.context.set_offline(True)
