@@ -1,6 +1,8 @@
 """Many-dimensional vectors as points on a plane. For looking at only: nothing is scored here."""
 
 import warnings
+from importlib import import_module
+from typing import Any
 
 import numpy as np
 
@@ -30,14 +32,31 @@ def principal_components(vectors: Array) -> Array:
 def umap_points(components: Array) -> Array:
     """(n, 2), fitted to all the points at once: `transform` would hide outliers among the rest.
 
-    Call it only in a worker process. It compiles for a minute or so, and two fits at once can
-    abort the process.
+    Call it only in a worker process. The first call after installing compiles for most of a
+    minute, and two fits at once can abort the process.
     """
+    from sklearn.neighbors import NearestNeighbors
+
+    count = min(_NEIGHBOURS, len(components) // 2)
+    # Exact neighbours take less time than umap's own search takes to compile.
+    distances, nearest = NearestNeighbors(n_neighbors=count - 1).fit(components).kneighbors()
+    own = np.arange(len(components))
+    graph = np.column_stack([own, nearest]), np.pad(distances, [(0, 0), (1, 0)]).astype(np.float32)
+    start = components[:, :2] + np.random.default_rng(0).normal(0, 1e-6, (len(components), 2))
     with warnings.catch_warnings():
         # It warns of optional packages, and that a seed means one thread.
         warnings.simplefilter("ignore")
-        from umap import UMAP
+        mapper = _import_umap().UMAP(count, init=start, random_state=0, precomputed_knn=graph)
+        return mapper.fit_transform(components)
 
-        neighbours = min(_NEIGHBOURS, len(components) // 2)
-        start = components[:, :2] + np.random.default_rng(0).normal(0, 1e-6, (len(components), 2))
-        return UMAP(neighbours, init=start, random_state=0).fit_transform(components)
+
+def _import_umap() -> Any:
+    """Without compiling pynndescent, its search for neighbours, which is slow and goes unused."""
+    from numba import config
+
+    disabled, config.DISABLE_JIT = config.DISABLE_JIT, True
+    try:
+        import_module("pynndescent")
+    finally:
+        config.DISABLE_JIT = disabled
+    return import_module("umap")

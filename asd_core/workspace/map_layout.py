@@ -83,7 +83,7 @@ def umap_task(
     space = open_space(workspace, baseline_id, model_id)
     layout = stored_layout(space)
     if layout and layout.suits_umap:
-        progress(0.1, "The first one takes a minute or two")
+        progress(0.1, "The first one takes up to a minute")
         points = np.stack([umap_points(panel) for panel in layout.components])
         arrays = {"of": _digest(layout.components.tobytes()), "points": points}
         workspace.cache.put(*_key(space, "umap"), arrays)

@@ -118,7 +118,8 @@ def test_umap_keeps_neighbours_together_and_is_kept_until_the_clips_change(works
     request_layout(space, fan, {})
     work = "from asd_core.workspace import worker; worker.run_waiting(worker.Workspace(), 'slow')"
     # Compiling UMAP takes far longer than running it uncompiled on a dozen points.
-    subprocess.run([sys.executable, "-c", work], env=os.environ | {"NUMBA_DISABLE_JIT": "1"})
+    uncompiled = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", work], env=uncompiled, check=True)
     assert workspace.jobs.all() == []
     (points,) = stored_layout(space).umap
     nearest = np.linalg.norm(points[9:, None] - points, axis=2).argsort(axis=1)[:, 1]
