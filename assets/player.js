@@ -197,7 +197,7 @@ class Player {
     this.position = time;
     write(this.playButton, this.playing ? "Pause" : "Play");
     this.root.classList.toggle("playing", this.playing);
-    write(this.clock, `${(origin + time).toFixed(1)} s`);
+    write(this.clock, moment(origin + time, 1));
     this.choices.forEach((choice, index) => (choice.ariaPressed = index === version));
     this.regions.forEach(({ heard, button }) => (button.ariaPressed = heard === this.region));
     for (const panel of this.panels) {
@@ -208,7 +208,7 @@ class Player {
     this.clear.hidden = !this.box;
     if (this.box) {
       const { start, end, low, high } = this.box;
-      const times = `${(origin + start).toFixed(2)}–${(origin + end).toFixed(2)} s`;
+      const times = `${moment(origin + start, 2).replace(" s", "")}–${moment(origin + end, 2)}`;
       write(this.clear, `${times}, ${hertz(low)} – ${hertz(high)} ✕`);
     }
     write(this.hint, this.describe(version));

@@ -18,6 +18,15 @@ function hertz(value) {
   return value < 1000 ? `${Math.round(value)} Hz` : `${+(value / 1000).toPrecision(3)} kHz`;
 }
 
+/** Seconds, and from a minute on as a clock, like the sentences above the player. */
+function moment(seconds, decimals, asClock = seconds >= 60) {
+  const rounded = +seconds.toFixed(decimals);
+  if (!asClock) return `${rounded.toFixed(decimals)} s`;
+  const minutes = Math.floor(rounded / 60);
+  const larger = minutes < 60 ? minutes : `${Math.floor(minutes / 60)}:${`${minutes % 60}`.padStart(2, "0")}`;
+  return `${larger}:${(rounded % 60).toFixed(decimals).padStart(decimals ? decimals + 3 : 2, "0")}`;
+}
+
 /** Converts between hertz and height (0 to 1), from the frequencies of evenly spaced heights. */
 class FrequencyAxis {
   constructor(points) {
@@ -61,11 +70,12 @@ class Panel {
   }
 
   drawTimes(timeAxis, start) {
-    const rough = this.duration / (start < 100 ? 6 : 4);
+    const rough = this.duration / (start < 3600 ? 6 : 4);
     const power = 10 ** Math.floor(Math.log10(rough));
     const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
+    const decimals = Math.max(0, -Math.floor(Math.log10(step)));
     for (let count = Math.ceil(start / step); count * step <= start + this.duration + 1e-6; count++) {
-      const label = element(timeAxis, "span", "", `${+(count * step).toFixed(3)} s`);
+      const label = element(timeAxis, "span", "", moment(count * step, decimals, start + this.duration > 60));
       label.style.left = percent((count * step - start) / this.duration);
     }
   }

@@ -12,6 +12,7 @@ import typer
 from asd_core.atomic import write_atomically
 from asd_core.cli.options import parse_stretch
 from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
+from asd_core.clock import read_time
 from asd_core.errors import AsdError
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
 from asd_core.progress import silent
@@ -40,12 +41,12 @@ def command(
         ),
     ] = None,
     at: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", help="Explain the window here, not the worst one."),
+        str | None,
+        typer.Option(metavar="TIME", help="Explain here (95 or 1:35), not at the worst window."),
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="START-END", help="Seconds to leave out, such as 2-3.5. Repeatable."),
+        typer.Option(metavar="START-END", help="Leave out 2-3.5, or 1:40-2:00. Repeatable."),
     ] = None,
     rpm: Annotated[
         float | None,
@@ -67,6 +68,7 @@ def command(
     from asd_core.model.file import load_model
 
     mechanics = _mechanics(rpm, bearing, teeth, blades)
+    at_s = None if at is None else read_time(at)
     stretches = [parse_stretch(text) for text in exclude or ()]
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise AsdError(f"The report is a web page, so end its name in .html, unlike {out}.")
@@ -83,7 +85,7 @@ def command(
         # On a terminal the results show the progress, and a bar would garble them.
         with nullcontext(silent) if sys.stdout.isatty() else progress_bar() as progress:
             for done, source in enumerate(sources, 1):
-                why = explain_recording(model, source, at, stretches).with_mechanics(mechanics)
+                why = explain_recording(model, source, at_s, stretches).with_mechanics(mechanics)
                 verdicts.add(why.verdict)
                 text = json.dumps(why.as_dict()) if as_json else _as_text(why)
                 typer.echo(text.encode(errors="replace"))

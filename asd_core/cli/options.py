@@ -1,10 +1,10 @@
 """Options and arguments that several commands take."""
 
-import math
 from typing import Annotated
 
 import typer
 
+from asd_core.clock import read_time
 from asd_core.errors import AsdError
 
 Jobs = Annotated[int | None, typer.Option(min=1, help="Cores to use.  [default: all]")]
@@ -15,10 +15,7 @@ Cluster = Annotated[
 
 
 def parse_stretch(text: str) -> tuple[float, float]:
-    try:
-        start, end = map(float, text.split("-"))
-    except ValueError:
-        start = end = math.nan
-    if not start < end < 1e9:
-        raise AsdError(f"--exclude takes seconds from start to end, such as 2.5-4, not {text!r}.")
-    return start, end
+    times = [read_time(each) for each in text.split("-")] if "-" in text else []
+    if len(times) != 2 or times[0] >= times[1]:
+        raise AsdError(f"--exclude takes a start and an end, as 2.5-4 or 1:40-2:00, not {text!r}.")
+    return times[0], times[1]

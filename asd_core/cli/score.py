@@ -30,7 +30,7 @@ def command(
     ] = None,
     exclude: Annotated[
         list[str] | None,
-        typer.Option(metavar="START-END", help="Seconds to leave out of each clip. Repeatable."),
+        typer.Option(metavar="START-END", help="Leave out 2-3.5, or 1:40-2:00. Repeatable."),
     ] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,

@@ -14,6 +14,7 @@ from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
 from asd_core.figures.player import PlayerRegion
 from asd_core.figures.spectrogram import pool_starts
+from asd_core.figures.time_axis import time_axis
 from asd_core.figures.trend import timeline_figure
 
 VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
@@ -81,7 +82,7 @@ def course_figure(why: Explanation) -> go.Figure:
         traces,
         height=_HEIGHT,
         showlegend=True,
-        xaxis=theme.axis("Time (s)", range=(why.start_s, why.end_s)),
+        xaxis=time_axis("Time", why.start_s, why.end_s, range=(why.start_s, why.end_s)),
         yaxis=theme.axis(title, rangemode="tozero"),
         shapes=shapes,
     )
@@ -191,14 +192,17 @@ def _outside(spectrum: HealthyRange, x: Array) -> list[go.Scatter]:
         ("Quieter", theme.QUIETER, spectrum.lowest, -1),
     ):
         beyond = sign * (spectrum.level - limit)
-        edge = limit + sign * np.maximum(beyond, 0)
-        parts = [
-            slice(max(0, a - 1), b + 1)
-            for a, b in runs(beyond > 0)
-            if beyond[a:b].max() > _MARKED_DB
-        ]
+        parts = []
+        for a, b in runs(beyond > 0):
+            if beyond[a:b].max() > _MARKED_DB:
+                # It starts and ends between bands, where the two drawn lines cross.
+                first = a - beyond[a] / (beyond[a] - beyond[a - 1]) if a else a
+                last = b - 1 + (beyond[b - 1] / (beyond[b - 1] - beyond[b]) if b < len(x) else 0)
+                places, bands = [first, *range(a, b), last], np.arange(len(x))
+                at, low, high = (np.interp(places, bands, y) for y in (x, limit, spectrum.level))
+                parts.append((at, low, high))
         if parts:
-            traces.append(_area([(x[p], limit[p], edge[p]) for p in parts], name, colour, 0.75))
+            traces.append(_area(parts, name, colour, 0.75))
     return traces
 
 

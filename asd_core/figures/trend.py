@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import plotly.graph_objects as go
 
+from asd_core.clock import clock
 from asd_core.figures.score_axis import ScoreAxis
 from asd_core.figures.theme import (
     BLUE,
@@ -19,6 +20,7 @@ from asd_core.figures.theme import (
     shading,
     translucent,
 )
+from asd_core.figures.time_axis import time_axis
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -85,7 +87,6 @@ def timeline_figure(
 ) -> go.Figure:
     """A point for each of an assessment's `timeline`. Each carries its middle, in seconds."""
     starts, ends, scores, excused = np.array(windows).T
-    per, unit = (60, "min") if ends[-1] > 300 else (1, "s")
     verdicts = np.select(
         [(scores > threshold) & (excused == 0), scores > check_threshold],
         ["anomalous", "check"],
@@ -99,27 +100,26 @@ def timeline_figure(
         size = 6 if verdict == "normal" and len(scores) >= 100 else 11
         traces.append(
             go.Scatter(
-                x=(middles / per).tolist(),
+                x=middles.tolist(),
                 y=scale.position(scores[shown]),
                 customdata=np.column_stack([middles, scores[shown]]).tolist(),
+                text=[clock(start) for start in starts[shown]],
                 mode="markers",
                 name=name,
                 marker={"color": style.colour, "symbol": style.marker, "size": size},
                 unselected={"marker": {"opacity": 1}},
-                hovertemplate=f"%{{x:.1f}} {unit}: %{{customdata[1]:.2f}}<extra></extra>",
+                hovertemplate="From %{text}, score %{customdata[1]:.2f}<extra></extra>",
             )
         )
     line = {"mode": "lines", "line": _THRESHOLD_LINE, "hoverinfo": "skip"}
-    traces.append(
-        go.Scatter(x=[0, ends[-1] / per], y=[threshold] * 2, name="Alarm threshold", **line)
-    )
+    traces.append(go.Scatter(x=[0, ends[-1]], y=[threshold] * 2, name="Alarm threshold", **line))
     return base_figure(
         traces,
-        x=f"Time in the recording ({unit})",
+        xaxis=time_axis("Time in the recording", 0, ends[-1]),
         yaxis=scale.layout("Score"),
         height=220,
         margin=_MARGIN,
-        shapes=[shading(shaded[0] / per, shaded[1] / per)] if shaded else [],
+        shapes=[shading(*shaded)] if shaded else [],
     )
 
 

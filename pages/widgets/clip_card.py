@@ -7,6 +7,7 @@ import streamlit as st
 from asd_core.audio.decode import read_audio
 from asd_core.audio.quality import live_channels
 from asd_core.audio.sound import Audio
+from asd_core.clock import clock
 from asd_core.figures.player import PlayerRegion
 from asd_core.figures.theme import CONFIG
 from asd_core.figures.trend import timeline_figure
@@ -16,7 +17,7 @@ from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.trend import find_events
 from pages.widgets import place, resources
 from pages.widgets.player import player
-from pages.widgets.text import clock, count, verdict_badge
+from pages.widgets.text import count, verdict_badge
 
 _PLAYED_S = 30
 _MOST_EVENTS = 8

@@ -40,11 +40,6 @@ def verdict_badge(verdict: str, cause: str = "") -> str:
     return f":{verdict_colour(verdict, cause)}-badge[{verdict_words(verdict, cause)}]"
 
 
-def clock(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes}:{seconds:02}"
-
-
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asd_core.audio.sound import Audio
+from asd_core.clock import read_time
 from asd_core.explain.fault_frequencies import Mechanics, fault_frequencies
 from asd_core.figures import explanation as figures
 from asd_core.figures import theme
@@ -13,6 +14,7 @@ from asd_core.figures.frequency_axis import SCALES, FrequencyAxis
 from asd_core.figures.inspection import LONGEST_STRETCH_S, Inspection, Zoom
 from asd_core.figures.signals import difference
 from asd_core.figures.spectrogram import spectrogram, spectrogram_figure
+from asd_core.figures.time_axis import time_axis
 
 
 def place_of_maximum(picture):
@@ -93,3 +95,21 @@ def test_the_spectrum_marks_only_what_is_outside_the_healthy_range(rig, steady_m
     for name, band in (("Louder", (3000, 4000)), ("Quieter", (1000, 1400))):
         hz = FrequencyAxis(0, 7000).hz(traces[name].x)
         assert np.nanpercentile(hz, [25, 75]) == pytest.approx([np.mean(band)] * 2, rel=0.15)
+
+
+def test_what_is_marked_outside_the_range_never_reaches_into_it(rig, steady_model):
+    why = steady_model.explain(rig.source(rig.steady(100) + 2 * rig.noise(100, 3000, 4000)))
+    traces = {trace.name: trace for trace in figures.range_figure(why, "impacts").data}
+    own, marked = traces["This clip"], traces["Louder"]
+    drawn = np.isfinite(marked.x)
+    assert (marked.y[drawn] <= np.interp(marked.x[drawn], own.x, own.y) + 0.01).all()
+
+
+@pytest.mark.parametrize(
+    ("start_s", "end_s", "first", "last"),
+    [(110, 120, "1:50", "2:00"), (0, 270, "0:00", "4:30"), (0, 86_400, "0:00", "24:00:00")],
+)
+def test_past_a_minute_an_axis_reads_as_a_clock(start_s, end_s, first, last):
+    layout = time_axis("Time", start_s, end_s)
+    assert (layout["ticktext"][0], layout["ticktext"][-1]) == (first, last)
+    assert [read_time(text) for text in layout["ticktext"]] == layout["tickvals"]
