@@ -33,7 +33,7 @@ def train_every_machine() -> str:
 
 
 if not machines and not waiting:
-    st.subheader("Hear when a machine starts to sound wrong", anchor=False)
+    st.header("Hear when a machine starts to sound wrong", anchor=False)
     st.markdown(
         "Bring a few recordings of a healthy machine. The workbench learns them in seconds, tells "
         "you which new recordings sound wrong, shows why, and lets you hear it. "
@@ -41,14 +41,14 @@ if not machines and not waiting:
     )
     demo, own = st.columns(2, border=True)
     with demo:
-        st.markdown("#### See it work")
+        st.markdown("##### See it work")
         st.markdown(
             "A fan, a valve, a slider and a pump in a noisy hall, with faults from subtle to "
             "gross. The sound is synthetic and made here, so there is nothing to download."
         )
         demo_button("primary")
     with own:
-        st.markdown("#### Start with your machine")
+        st.markdown("##### Start with your machine")
         new_machine_form(workspace)
     with st.expander("Import many machines, or a data set"):
         st.caption(MANY)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from asd_core.workspace import training
+from asd_core.workspace.models import ADVISED_RECORDINGS
 from pages.widgets import clip_table, model_card, model_history, place, resources, selection, shell
 from pages.widgets.comparison import comparison
 from pages.widgets.filter_report import filter_report
@@ -28,7 +29,8 @@ with result, shell.boundary():
         st.subheader("No model yet", anchor=False)
         st.markdown(
             f"**{count(available.counts['healthy'], 'healthy recording')}** to learn from. "
-            "Three will do; 20 or more, from several days, catch far subtler faults."
+            f"Three will do; {ADVISED_RECORDINGS} or more, from several days, catch far "
+            "subtler faults."
         )
         if held_back := training.held_for_testing(workspace, machine):
             st.button(
@@ -55,3 +57,4 @@ if workspace.models.of(machine.id):
     if filtering.open and record:
         with filtering, shell.boundary():
             filter_report(resources.model(record))
+            place.link("listen", "Hear a clip filtered", icon=":material/headphones:")

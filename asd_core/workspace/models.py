@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from asd_core.audio.sources import Source
 from asd_core.detectors.registry import DEFAULT_DETECTOR
-from asd_core.errors import AsdError
+from asd_core.errors import AsdError, ModelFileError
 from asd_core.workspace.catalogue import LIST, Catalogue, as_json, now
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.store import Store
@@ -18,6 +18,8 @@ from asd_core.workspace.store import Store
 if TYPE_CHECKING:
     from asd_core.model.model import Model
 
+ADVISED_RECORDINGS = 20
+"""Healthy ones. With fewer, many more faults are missed."""
 DRIFT_SHARE = 0.2
 """The share of healthy clips that score above a model's drift level."""
 TRAINABLE = "usable AND split != 'test'"
@@ -108,7 +110,12 @@ class Models:
         """At its present false-alarm rate, and able to play its healthy clips."""
         from asd_core.model.file import load_model
 
-        model = load_model(self._store.path(record.content_hash))
+        stored = self._store.path(record.content_hash)
+        try:
+            model = load_model(stored)
+        except ModelFileError as error:
+            named = str(error).replace(str(stored), f"What is stored as model {record.number}")
+            raise ModelFileError(named) from error
         for clip in model.clips:
             # A model file may come from anyone: only a true hash may become a path.
             if (

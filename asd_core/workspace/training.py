@@ -134,6 +134,14 @@ def usual_options(workspace: Workspace, machine: Machine) -> TrainOptions:
     return _options_of(workspace, workspace.models.get(used[-1])) if used else TrainOptions()
 
 
+def would_know_less(workspace: Workspace, machine: Machine, available: Stock) -> bool:
+    """Whether the model in use was imported, and learned from more recordings than are here."""
+    record = workspace.models.get(machine.model_id) if machine.model_id else None
+    return bool(
+        record and record.options is None and available.counts["healthy"] < record.healthy_count
+    )
+
+
 def queue_retraining(workspace: Workspace, machine: Machine, record: ModelRecord) -> int:
     """A model's successor, from the clips as they are now. It takes over if the model is in use."""
     return queue_training(

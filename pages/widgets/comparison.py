@@ -72,10 +72,12 @@ def _threshold_row(entry: Entry, result: Performance) -> dict[str, str]:
 
 
 def _row(name: str, result: Performance) -> dict[str, str]:
+    low, high = 100 * result.auc.low, 100 * result.auc.high
     return {
         "Detector": name,
         "AUC": f"{100 * result.auc.value:.1f}",
-        "95% range": f"{100 * result.auc.low:.0f}–{100 * result.auc.high:.0f}",
+        # Resampling clips that are all in order finds no spread, however few they are.
+        "95% range": f"{low:.0f}–{high:.0f}" if low < high else "Unknown",
         "pAUC": f"{100 * result.partial_auc:.1f}",
         "F-measure": f"{100 * result.f_measure:.1f}",
         **_counts(result.verdicts, result),
@@ -100,7 +102,9 @@ def _how_measured(found: Comparison, best: Performance) -> str:
         )
     if min(best.healthy, best.faulty) < _ENOUGH_OF_EACH:
         said += "With so few labelled clips, the order of the detectors may well be chance."
-    return said
+    return said + (
+        " Faults confirmed only from the queue flatter the model in use, which chose them."
+    )
 
 
 def _verdicts(workspace: Workspace, found: Comparison) -> None:

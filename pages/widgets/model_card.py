@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from asd_core.workspace import training
+from asd_core.workspace import review, training
+from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.scoring import queue_scoring
@@ -12,6 +13,7 @@ from pages.widgets.text import count, escape
 
 _RATES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 _MOST_DOUBTED = 12
+_ODD = "It was trained on, but does not sound like the rest, and so may hide faults."
 
 
 def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:
@@ -97,10 +99,9 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
     if not clips or record.options is None:
         return
 
-    def retrain_with(clip_id: int, wanted: bool) -> None:
-        workspace.clips.annotate([clip_id], keep=wanted)
-        if not wanted:
-            workspace.clips.label([clip_id], "")
+    def retrain_with(clip: Clip, wanted: bool) -> None:
+        # It counts as reviewed, or one left out would come straight back as an alarm.
+        review.decide(workspace, clip, "healthy" if wanted else "")
         training.queue_retraining(workspace, machine, record)
         place.move(model=None)
 
@@ -109,7 +110,7 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
         for clip in clips[:_MOST_DOUBTED]:
             found = doubted[clip.content_hash]
             state = "Set aside" if found.set_aside else "Left out" if found.left_out else "Odd"
-            reason = found.left_out or "It was trained on, but does not sound like the rest."
+            reason = found.left_out or _ODD
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.markdown(
                     f":orange-badge[{state}] {escape(clip.name)}  \n:small[{escape(reason)}]",
@@ -122,7 +123,7 @@ def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -
                         "Put back and retrain" if found.set_aside else "Leave out and retrain",
                         key=f"keep_{clip.id}",
                         on_click=shell.guarded(retrain_with),
-                        args=(clip.id, found.set_aside),
+                        args=(clip, found.set_aside),
                     )
         if len(clips) > _MOST_DOUBTED:
             st.caption(f"And {len(clips) - _MOST_DOUBTED:,} more.")

@@ -7,11 +7,18 @@ import streamlit as st
 from asd_core.figures.player import PlayerRegion
 from asd_core.workspace import review
 from asd_core.workspace.clips import Clip
-from asd_core.workspace.models import ModelRecord
+from asd_core.workspace.models import ADVISED_RECORDINGS, ModelRecord
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import clip_card, place, resources, shell
 from pages.widgets.exclusion import exclusion_button
-from pages.widgets.text import LABEL_WORDS, escape, verdict_badge, verdict_colour, verdict_words
+from pages.widgets.text import (
+    LABEL_WORDS,
+    count,
+    escape,
+    verdict_badge,
+    verdict_colour,
+    verdict_words,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,6 +52,12 @@ def review_queue(workspace: Workspace, record: ModelRecord, table: "pd.DataFrame
             place.link("clips", "Add recordings", icon=":material/add:")
         else:
             st.markdown(":green[:material/check_circle:] **Nothing is waiting for review.**")
+            if record.healthy_count < ADVISED_RECORDINGS:
+                st.markdown(
+                    f"The model knows only {count(record.healthy_count, 'healthy recording')}, so "
+                    f"it may call a fault normal. Bring {ADVISED_RECORDINGS}, from several days."
+                )
+                place.link("train", "See how far to trust it", icon=":material/model_training:")
 
 
 def _listing(waiting: "pd.DataFrame", position: int) -> None:

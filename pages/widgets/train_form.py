@@ -43,11 +43,12 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
         "recorder, where such a change only earns the verdict Check.",
         key=f"{key}_fixed",
     )
+    poorer = training.would_know_less(workspace, machine, available)
     use = machine.model_id is None or st.toggle(
         "Let it give this machine's verdicts",
-        same or detector == DEFAULT_DETECTOR,
+        (same or detector == DEFAULT_DETECTOR) and not poorer,
         help="Otherwise it scores every clip beside the model in use, for comparison.",
-        key=f"{key}_use",
+        key=f"{key}_use_{poorer}",
     )
     with st.expander("Filter and settings"):
         options = _advanced(replace(options, fixed_installation=fixed), key)

@@ -129,7 +129,10 @@ def test_an_imported_model_goes_out_of_date_but_never_gives_way_to_a_poorer_one(
     import_recordings(trained, Source("faster.wav", wav(70)), twin.id, label="healthy")
     assert (models.is_out_of_date(record), models.lacking_clips(record)) == (True, 7)
     assert training.queue_every_machine(trained) == 0
+    twin = trained.machines.get(twin.id)
+    assert training.would_know_less(trained, twin, training.stock(trained, twin))
     import_recordings(trained, originals, twin.id, label="healthy")
+    assert not training.would_know_less(trained, twin, training.stock(trained, twin))
     assert (models.is_out_of_date(record), models.lacking_clips(record)) == (True, 0)
     assert training.queue_every_machine(trained) == 1
 
@@ -182,3 +185,10 @@ def test_the_csv_names_each_verdicts_model_and_keeps_notes_as_text(trained):
     row = dict(zip(header.split(","), worst.split(","), strict=True))
     assert (row["file"], row["verdict"], row["model"]) == ("2025-03-01.wav", "anomalous", "1")
     assert row["note"] == "'=1+1"
+
+
+def test_a_damaged_model_is_named_as_the_user_knows_it(trained):
+    record = trained.models.get(1)
+    next(trained.folder.rglob(record.content_hash)).write_bytes(b"damaged")
+    with pytest.raises(AsdError, match=r"^What is stored as model 1 is not a model file"):
+        trained.models.load(record)
