@@ -4,7 +4,7 @@ import multiprocessing
 import os
 import platform
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, wait
 from contextlib import suppress
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 import psutil
-import soundfile
 
+from asd_core.audio.sound import Audio
 from asd_core.parallel import core_count
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones, hall_noise
@@ -66,21 +66,26 @@ def hardware() -> str:
     )
 
 
-def write_fan_clips(
-    folder: Path, count: int, *, rate: int = 16_000, microphones: int = 1
-) -> list[Path]:
-    """Different 16-bit WAV files of a healthy synthetic fan, mixed from a few sounds for speed."""
+def fan_clips(
+    count: int, *, rate: int = 16_000, microphones: int = 1, fault: str = ""
+) -> Iterator[bytes]:
+    """Different 16-bit WAV files of a synthetic fan, mixed from a few sounds for speed."""
     seeds = range(min(count, _DIFFERENT_SOUNDS))
 
     def placed(sound: Any, place: int) -> Any:
         return at_microphones(sound, rate, microphones=microphones, place=place)
 
-    fans = [placed(machine_sound("fan", seed=each, rate=rate), 0) for each in seeds]
+    fans = [placed(machine_sound("fan", seed=each, rate=rate, fault=fault), 0) for each in seeds]
     halls = [0.007 * placed(hall_noise(seed=each, rate=rate), 1 + each) for each in seeds]
     rng = np.random.default_rng(0)
+    for number in range(count):
+        hall = np.roll(halls[rng.integers(len(halls))], rng.integers(CLIP_S * rate), axis=1)
+        yield Audio(fans[number % len(fans)] + hall, rate).encoded(subtype="PCM_16")
+
+
+def write_fan_clips(folder: Path, count: int, **options: Any) -> list[Path]:
     folder.mkdir(parents=True)
     paths = [folder / f"{number:05}.wav" for number in range(count)]
-    for number, path in enumerate(paths):
-        hall = np.roll(halls[rng.integers(len(halls))], rng.integers(CLIP_S * rate), axis=1)
-        soundfile.write(path, (fans[number % len(fans)] + hall).T, rate)
+    for path, data in zip(paths, fan_clips(count, **options), strict=True):
+        path.write_bytes(data)
     return paths

@@ -1,22 +1,41 @@
 """The app in a process of its own, and a browser on it, for benchmarks and browser tests."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import psutil
-from playwright.sync_api import Page
+from playwright.sync_api import Locator, Page, sync_playwright
 
 ROOT = Path(__file__).parents[1]
 _START_LIMIT_S = 120
+_PATIENCE_MS = 1_800_000
 _SETTLED = """() => document.querySelector('h1')
     && document.querySelector('[data-testid=stApp]')?.dataset.testScriptState === 'notRunning'
     && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]')"""
+# Resolves once the run that the click starts has ended and a frame has been drawn.
+_TIMED_CLICK = """element => new Promise(resolve => {
+    const app = document.querySelector('[data-testid=stApp]'), start = performance.now();
+    const place = location.href;
+    const check = () => {
+        const done = location.href !== place && app.dataset.testScriptState === 'notRunning'
+            && !document.querySelector('[data-stale=true], [data-testid=stSkeleton]');
+        if (ran && done) requestAnimationFrame(() => resolve(performance.now() - start));
+        else requestAnimationFrame(check);
+    };
+    let ran = false;
+    new MutationObserver(() => { ran = true; })
+        .observe(app, { attributeFilter: ['data-test-script-state'] });
+    element.click();
+    check();
+})"""
 
 
 class Server:
@@ -78,3 +97,22 @@ class Server:
 def settle(page: Page) -> None:
     """Waits until the page's script has run to its end."""
     page.wait_for_function(_SETTLED)
+
+
+@contextmanager
+def browser_page() -> Iterator[Page]:
+    chromium = os.environ.get("ASD_CHROMIUM") or shutil.which("chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium)
+        page = browser.new_page(viewport={"width": 1400, "height": 1000})
+        page.set_default_timeout(_PATIENCE_MS)
+        yield page
+
+
+def timed_click(target: Locator) -> float:
+    """Seconds until the page is drawn, after a click that changes the URL."""
+    return target.evaluate(_TIMED_CLICK) / 1000
+
+
+def timed_visit(page: Page, name: str) -> float:
+    return timed_click(page.get_by_test_id("stSidebarNav").get_by_role("link", name=name))
