@@ -10,6 +10,7 @@ from asd_core.errors import AsdError
 
 MOST_TABLE_BYTES = 64 * 2**20
 _SEPARATORS = ",;\t|"
+_YES, _NO = ("true", "yes", "y", "x"), ("false", "no", "n")
 
 Row = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
@@ -45,6 +46,16 @@ def read_rows(
                 )
             return rows
     return []
+
+
+def yes_or_no(cell: str) -> bool | None:
+    """None if it is neither. One blank cell makes pandas write a column of flags as 1.0 and 0.0."""
+    if cell.casefold() in (*_YES, *_NO):
+        return cell.casefold() in _YES
+    try:
+        return {0.0: False, 1.0: True}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return None
 
 
 def _text(table: str | os.PathLike[str] | bytes) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
-from asd_core.audio.cells import Row, read_rows
+from asd_core.audio.cells import Row, read_rows, yes_or_no
 from asd_core.audio.naming import SPLITS, label_of, path_parts, without_suffix
 from asd_core.audio.times import AmbiguousDateError, day_comes_first, parse_time
 from asd_core.errors import AsdError
@@ -37,9 +37,6 @@ _KNOWN = "machine, unit, label, split, domain, group or time"
 _MOST_NAMED = 8
 _BLANKS = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _NO_LABEL = {"unknown", "unlabelled", "unlabeled", "new"}
-_SWITCHES = dict.fromkeys(("1", "true", "yes", "y", "x"), True) | dict.fromkeys(
-    ("0", "false", "no", "n"), False
-)
 
 Key = tuple[str, ...]
 
@@ -214,12 +211,12 @@ def _facts(record: dict[str, str], line: int, day_first: bool | None) -> dict[st
         ("is healthy", ("faulty", "healthy")),
     ):
         if (text := record.get(column)) and "label" not in record:
-            if text.casefold() not in _SWITCHES:
+            if (flag := yes_or_no(text)) is None:
                 raise refusal(text, "where yes or no belongs")
-            facts["label"] = labels[_SWITCHES[text.casefold()]]
+            facts["label"] = labels[flag]
     if text := record.get("label"):
         facts["label"] = label_of(text)
-        if text.casefold() in _SWITCHES:
+        if yes_or_no(text) is not None:
             raise refusal(
                 text,
                 "which could mean healthy or faulty. Write those words, or head the column "

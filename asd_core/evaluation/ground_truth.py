@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from asd_core.audio.cells import read_rows
+from asd_core.audio.cells import read_rows, yes_or_no
 from asd_core.audio.naming import path_parts, without_suffix
 from asd_core.errors import AsdError
 from asd_core.evaluation.datasets import Dataset, Probe, Unit
@@ -57,10 +57,10 @@ def _files(folder: Path, kind: str, unit: Unit) -> list[Path]:
 def _flags(files: list[Path], under: str | None = None) -> dict[str, bool]:
     flags: dict[str, bool] = {}
     for file in files:
-        for line, name, flag in _entries(file, under):
-            if flag not in ("0", "1", "0.0", "1.0"):
-                raise AsdError(f"Line {line} of {file} ends in {flag!r}, where 0 or 1 belongs.")
-            if flags.setdefault(name, flag[0] == "1") != (flag[0] == "1"):
+        for line, name, cell in _entries(file, under):
+            if (flag := yes_or_no(cell)) is None:
+                raise AsdError(f"Line {line} of {file} ends in {cell!r}, where 0 or 1 belongs.")
+            if flags.setdefault(name, flag) != flag:
                 raise AsdError(f"Line {line} of {file} contradicts an earlier one. Remove one.")
     return flags
 

@@ -44,6 +44,7 @@ def dated(first, second):
         CLEAN.replace("file,machine,label", "File Name,ASSET,Status").encode(),
         CLEAN.replace("healthy", "OK").replace("faulty", "NG").replace(".wav", ".WAV").encode(),
         CLEAN.replace("label", "Anomaly").replace("healthy", "0").replace("faulty", "1").encode(),
+        CLEAN.replace("label", "ok").replace("healthy", "1.0").replace("faulty", "0.0").encode(),
         CLEAN.replace("label", "Condition").replace(",,,", ",N/A,-,#N/A").encode(),
         CLEAN.replace("b/", ".\\b\\").replace(".wav", "").replace("ü", "u\u0308").encode(),
         dated("01/03/2025 14:30", "14/03/2025 08:00"),
