@@ -34,7 +34,11 @@ def command(
 
 
 def _describe(kind: "type[Part[Any]]") -> None:
+    from asd_core.filters.registry import FILTER_NAMES, filter_class
+
     needs, sentences = kind.needs, [kind.summary]
+    if (filter := getattr(kind, "default_filter", "")) in FILTER_NAMES:
+        needs = filter_class(filter).needs
     if needs.requires_one_of:
         sentences.append(f"Needs --{' or --'.join(needs.requires_one_of)}.")
     if needs.uses:

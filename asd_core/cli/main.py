@@ -2,6 +2,7 @@
 
 import sys
 from importlib import import_module
+from typing import Annotated
 
 import typer
 
@@ -22,6 +23,22 @@ COMMANDS = (
 COULD_NOT_START = 2
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("asd-workbench"))
+        raise typer.Exit
+
+
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Having options of its own also keeps a lone subcommand a subcommand."""
+
+
 def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     cli = typer.Typer(
         help="Tells which recordings of a machine sound wrong, and why.",
@@ -30,9 +47,11 @@ def build(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    cli.callback()(lambda: None)
+    cli.callback()(_options)
     for name in names:
-        cli.command(name)(import_module(f"asd_core.cli.{name}").command)
+        command = import_module(f"asd_core.cli.{name}").command
+        # Left to itself, the list of commands cuts each summary short.
+        cli.command(name, short_help=command.__doc__.partition("\n")[0])(command)
     return cli
 
 

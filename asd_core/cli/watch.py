@@ -51,13 +51,16 @@ def command(
 
     try:
         with watcher.lock().acquire(blocking=False):
-            remark(f"Watching {watcher.folder}. Press Ctrl+C to stop.")
+            if not once:
+                remark(f"Watching {watcher.folder}. Press Ctrl+C to stop.")
             while True:
                 watcher.look(report, stop.is_set)
                 if (once and not watcher.waiting) or stop.wait(min(1, max(settle / 2, 0.1))):
                     break
     except Timeout:
         raise AsdError(f"{folder} is being watched already. Stop the other asd watch.") from None
+    if once and not verdicts:
+        remark(f"Nothing new in {watcher.folder}. The workspace takes each file once.")
     if once and "unusable" in verdicts:
         raise typer.Exit(SOME_UNUSABLE)
 

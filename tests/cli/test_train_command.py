@@ -79,3 +79,15 @@ def test_detectors_lists_each_with_its_needs_and_settings(capsys):
 def test_every_command_has_help(command, capsys):
     assert status(command, "--help") == 0
     assert f"Usage: asd {command}" in capsys.readouterr().out
+
+
+def test_the_help_cuts_no_summary_short_and_the_version_is_told(capsys):
+    assert status("--help") == 0
+    assert "..." not in capsys.readouterr().out.partition("Commands:")[2]
+    assert status("--version") == 0
+    assert re.fullmatch(r"\d+\.\d+\.\d+\n", capsys.readouterr().out)
+
+
+def test_a_detector_is_listed_with_the_needs_of_its_filter(capsys):
+    assert status("detectors", "filtered-ae") == 0
+    assert "Needs --clean or --noise." in " ".join(capsys.readouterr().out.split())
