@@ -7,12 +7,13 @@ import numpy as np
 from asd_core.detectors.base import TrainingData
 from asd_core.detectors.reconstruction.examples import Examples
 from asd_core.detectors.reconstruction.front_ends import MelReconstructor, MelSettings
-from asd_core.detectors.reconstruction.schedule import batch_setting
+from asd_core.detectors.reconstruction.schedule import batch_setting, epochs_setting
 from asd_core.settings import setting
 
 
 @dataclass(frozen=True)
 class FilteredAeSettings(MelSettings):
+    epochs: int = epochs_setting(10)
     batch: int = batch_setting(64, paper=64)
     smote: bool = setting(True, "Make up examples of the rarer operating conditions (SMOTE).")
     mixup: float = setting(

@@ -29,7 +29,10 @@ class SvdTransE(SvdReconstructor[TransESettings]):
     def _network(self, values: int) -> "nn.Module":
         from asd_core.detectors.reconstruction.networks import TransE
 
-        return TransE(values, self.settings.context, self.settings.heads)
+        network = TransE(values, self.settings.context, self.settings.heads)
+        if self.settings.sprint:
+            network.start_nearly_linear()
+        return network
 
     def _weights(self, network: "nn.Module") -> Arrays:
         from asd_core.neural import to_arrays

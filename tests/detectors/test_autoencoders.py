@@ -82,6 +82,20 @@ def test_transe_predicts_from_every_frame_but_the_centre(training):
     assert torch.equal(network(runs), runs[:, 5:6] - network.predict(runs))
 
 
+def test_transe_starts_a_sprint_nearly_linear():
+    with seeded(0):
+        network, runs = TransE(32, 11, 2).eval(), torch.randn(64, 11, 32)
+
+    def bend():
+        low, rest, high = (network.predict(gain * runs) for gain in (-1, 0, 1))
+        return (high + low - 2 * rest).norm() / (high - low).norm()
+
+    at_random = bend()
+    network.start_nearly_linear()
+    assert bend() < at_random / 3
+    assert (network.predict(runs).std(dim=0)[0] > 1e-4).tolist() == [True] * 16 + [False] * 16
+
+
 def test_scoring_without_torch_gives_the_networks_own_output():
     with seeded(0):
         network, runs = DenseAutoencoder(640, 128, 4, 8), torch.randn(64, 5, 128)

@@ -64,6 +64,19 @@ class TransE(nn.Module):
         self.attention = nn.MultiheadAttention(width, heads, batch_first=True)
         self.decoder = nn.Linear(width, values)
 
+    @torch.no_grad()
+    def start_nearly_linear(self) -> None:
+        """The GELU is open, and the layers after it pass their input on to the leading shapes."""
+        nn.init.ones_(self.local.get_parameter("0.bias"))
+        # Beside the positions the sound is then small, which the layer norms hardly bend.
+        self.narrow.weight *= 0.3
+        for name, last in self.encoder.named_parameters():
+            if name.endswith(("linear2.weight", "out_proj.weight")):
+                nn.init.zeros_(last)
+        *_, of_values = self.attention.in_proj_weight.chunk(3)
+        for weights in (of_values, self.attention.out_proj.weight, self.decoder.weight):
+            nn.init.eye_(weights)
+
     def predict(self, runs: Tensor) -> Tensor:
         """(runs, 1, values)"""
         centre = runs.shape[1] // 2
