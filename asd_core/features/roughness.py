@@ -4,20 +4,37 @@ import numpy as np
 
 from asd_core.arrays import Array
 
-_PROMINENCE_BINS = 41
+_REACH_BINS = 20
 _NEIGHBOURS = 12
 """Peaks further apart than this add next to nothing."""
 
 
 def spectral_peaks(spectra: Array, prominence: Array | float) -> tuple[Array, Array]:
-    """The row and bin of every peak of (rows, bins) that stands out by `prominence`, in order."""
-    from scipy.signal import find_peaks
+    """The row and bin of every peak of (rows, bins) that stands out by `prominence`, in order.
 
-    padded = np.zeros((len(spectra), spectra.shape[1] + 1))
+    As `scipy.signal.find_peaks` gives them, which takes half a second to import.
+    """
+    padded = np.zeros((len(spectra), spectra.shape[1] + 1), spectra.dtype)
     np.divide(spectra, prominence, out=padded[:, :-1])
-    places, _ = find_peaks(padded.ravel(), height=1, prominence=1, wlen=_PROMINENCE_BINS)
+    levels, inner = padded.ravel(), padded.ravel()[1:-1]
+    places = 1 + np.flatnonzero((inner >= 1) & (inner > levels[:-2]) & (inner >= levels[2:]))
+    for side in (-1, 1):
+        places = places[_falls_by_one(levels, places, side)]
     rows, bins = np.divmod(places, padded.shape[1])
     return rows, bins
+
+
+def _falls_by_one(levels: Array, peaks: Array, side: int) -> Array:
+    """For each peak: whether the level to that side falls so far before it passes the peak's."""
+    falls, undecided = np.zeros(len(peaks), bool), np.arange(len(peaks))
+    for distance in range(1, _REACH_BINS + 1):
+        places = peaks[undecided]
+        fall = levels[places] - levels.take(places + side * distance, mode="clip")
+        falls[undecided] = fall >= 1
+        undecided = undecided[np.flatnonzero((fall >= 0) & (fall < 1))]
+        if not len(undecided):
+            break
+    return falls
 
 
 def peak_roughness(magnitudes: Array, hz: Array) -> Array:

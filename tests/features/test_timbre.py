@@ -4,11 +4,12 @@ import pytest
 import soundfile
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.signal import find_peaks
 
 from asd_core.audio.sound import resample
 from asd_core.features import loudness
 from asd_core.features.decay import mean_decay_s
-from asd_core.features.roughness import peak_roughness
+from asd_core.features.roughness import peak_roughness, spectral_peaks
 from asd_core.features.timbre import FEATURES, as_hz, timbre_frames, whole_timbre
 from asd_core.features.timbre_words import timbre_words
 
@@ -135,3 +136,14 @@ def test_words_name_a_large_difference_and_no_other():
     assert timbre_words(hum(9, 0.205), healthy) == []
     assert {"brighter", "sharper"} <= set(timbre_words(hum(9, 0.6), healthy))
     assert "duller" in timbre_words(hum(9, 0.05), healthy)
+
+
+@pytest.mark.parametrize("smoothing", [1, 5, 60])
+def test_spectral_peaks_are_scipys(smoothing):
+    spectrum = np.abs(np.convolve(noise(size=9000), np.hanning(smoothing + 2), "same"))
+    spectra, prominence = spectrum.reshape(30, -1), 0.5 * spectrum.std()
+    joined = np.pad(spectra / prominence, [(0, 0), (0, 1)])
+    expected, _ = find_peaks(joined.ravel(), height=1, prominence=1, wlen=41)
+    found = np.ravel_multi_index(spectral_peaks(spectra, prominence), joined.shape)
+    assert len(expected) > 30
+    np.testing.assert_array_equal(found, expected)
