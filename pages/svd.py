@@ -1,5 +1,7 @@
 """Which spectral shapes make up this machine's sound, and which does this clip break?"""
 
+import streamlit as st
+
 from asd_core.audio.windows import LONGEST_WINDOW_S
 from asd_core.workspace import shapes
 from pages.widgets import resources, selection, shell, svd
@@ -22,8 +24,22 @@ else:
     parts = shapes.decompose_untrained(workspace, clip, origin, start_s)
     learned_from = f"{len(origin.clips)} of the {svd.ORIGIN_WORDS[origin.label]} recordings"
 
-svd.machine_shapes(parts, learned_from)
-svd.clip_in_shapes(parts)
-svd.chosen_shapes(parts)
-with shell.boundary():
-    svd.models_errors(workspace, machine, clip, record, start_s)
+# Only the open tab is drawn: a browser needs over a second for all the charts.
+overview, rebuilding, listening, errors = st.tabs(
+    ["Shapes", "Rebuild the clip", "Listen to shapes", "Where the models go wrong"],
+    key="svd_tab",
+    on_change="rerun",
+)
+if overview.open:
+    with overview:
+        svd.machine_shapes(parts, learned_from)
+        svd.clip_in_shapes(parts)
+if rebuilding.open:
+    with rebuilding:
+        svd.rebuilding(parts)
+if listening.open:
+    with listening:
+        svd.chosen_shapes(parts)
+if errors.open:
+    with errors:
+        svd.models_errors(workspace, machine, clip, record, start_s)

@@ -35,7 +35,6 @@ def window_start(clip: Clip, window_s: float, record: ModelRecord | None) -> flo
 
 def machine_shapes(parts: Decomposition, learned_from: str) -> None:
     count = parts.shape_count
-    st.subheader("The machine's shapes", anchor=False)
     st.markdown(
         f"Each moment of sound can be written as a mix of a few spectral shapes. These {count} "
         f"keep **{parts.basis.variance_kept[count - 1]:.0%}** of the variation in {learned_from}. "
@@ -49,18 +48,16 @@ def machine_shapes(parts: Decomposition, learned_from: str) -> None:
 
 
 def clip_in_shapes(parts: Decomposition) -> None:
-    st.subheader("This clip, shape by shape", anchor=False)
     st.markdown(
-        "Orange where a shape is stronger than usual, blue where it is weaker.",
+        "**This clip, shape by shape:** orange where stronger than usual, blue where weaker.",
         help="This is the feature-gram. A swing is one standard deviation of the shape's strength "
         "in the recordings that the shapes come from.",
     )
     _chart(figures.feature_gram_figure(parts), "feature_gram")
-    _rebuilding(parts)
 
 
 @st.fragment
-def _rebuilding(parts: Decomposition) -> None:
+def rebuilding(parts: Decomposition) -> None:
     rank = most = parts.shape_count
     if most > 1:
         rank = st.slider("Rebuild it from this many shapes (rank)", 1, most, most)
@@ -75,7 +72,6 @@ def _rebuilding(parts: Decomposition) -> None:
 
 @st.fragment
 def chosen_shapes(parts: Decomposition) -> None:
-    st.subheader("Look at and listen to shapes", anchor=False)
     chosen = st.multiselect(
         "Shapes (at first, those furthest from usual in this clip)",
         range(1, parts.shape_count + 1),
@@ -101,7 +97,6 @@ def chosen_shapes(parts: Decomposition) -> None:
 def models_errors(
     workspace: Workspace, machine: Machine, clip: Clip, chosen: ModelRecord | None, start_s: float
 ) -> None:
-    st.subheader("Where the models go wrong", anchor=False)
     st.markdown(
         "Two detectors learn how the shapes move in healthy sound. Their error on this clip, "
         "against their usual error on the sound that they learned from, makes their score."
