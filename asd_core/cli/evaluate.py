@@ -83,6 +83,8 @@ def command(
     if missing := [path for path in dataset if not path.exists()]:
         raise AsdError(f"There is no {missing[0]}. Check the path.")
     found = read_dataset(dataset, machine or (table.machines if table else ()))
+    if unknown := sorted(set(machine or ()) - {unit.machine for unit in found.units}):
+        raise AsdError(f"The data set has no {unknown[0]!r}. Check how its folder is spelt.")
     if table and table.dataset != found.development_set:
         remark(f"The paper's figures are for {table.dataset}, which this does not seem to be.")
     if ground_truth:

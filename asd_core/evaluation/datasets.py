@@ -90,7 +90,7 @@ def read_dataset(paths: Paths, machines: Sequence[str] = ()) -> Dataset:
         by_unit[facts.machine, facts.unit, noise_level].append((source, facts))
     present = sorted({machine for machine, _, _ in by_unit})
     if machines and not set(machines) & set(present):
-        raise AsdError(f"The data set has no {machines[0]}. It has {', '.join(present)}.")
+        raise AsdError(f"The data set has no {machines[0]!r}. It has {', '.join(present)}.")
     units = tuple(
         _unit(key, clips, layout)
         for key, clips in sorted(by_unit.items())

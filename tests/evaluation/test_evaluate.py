@@ -227,6 +227,7 @@ def test_what_cannot_start_names_its_cause(tmp_path, evaluate):
         ([folder, other], "different recordings under one name"),
         ([folder, make_mimii(tmp_path / "mimii")], "are mixed"),
         ([folder, "--machine", "pump"], "It has fan"),
+        ([folder, "--machine", "fan", "--machine", "pmup"], "has no 'pmup'"),
         ([folder, "--detector", "oracle"], "no detector"),
         ([folder, "--settings", "depth=3"], "setting 'depth'"),
     ):
