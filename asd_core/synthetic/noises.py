@@ -122,13 +122,11 @@ def _alarm(clip: Canvas) -> Array:
     return tone * gate(beats, 0, clip.rng.uniform(0.4, 1))
 
 
-_STATIONARY: dict[str, Callable[[Canvas], Array]] = {
+_MAKERS: dict[str, Callable[[Canvas], Array]] = {
     "coloured": _coloured,
     "ventilation": _ventilation,
     "hiss": _hiss,
     "hum": _hum,
-}
-_MAKERS = _STATIONARY | {
     "engine": _engine,
     "gusts": _gusts,
     "voices": _voices,
@@ -138,5 +136,4 @@ _MAKERS = _STATIONARY | {
     "air-bursts": _air_bursts,
     "alarm": _alarm,
 }
-STATIONARY_KINDS = tuple(_STATIONARY)
 NOISE_KINDS = tuple(_MAKERS)

@@ -6,7 +6,7 @@ import pytest
 import asd_core
 from asd_core.synthetic.demo import demo_machines
 from asd_core.synthetic.machines import FAULTS, KINDS, LEVEL_DBFS, machine_sound
-from asd_core.synthetic.noises import NOISE_KINDS, STATIONARY_KINDS, noise_bank, noise_sound
+from asd_core.synthetic.noises import NOISE_KINDS, noise_bank, noise_sound
 from asd_core.synthetic.room import at_microphones
 
 
@@ -60,7 +60,7 @@ def test_only_stationary_noises_keep_their_level():
     def swing(kind):
         return level(noise_sound(kind, duration_s=4).reshape(16, -1)).std()
 
-    assert max(map(swing, STATIONARY_KINDS)) < 1
+    assert max(map(swing, ["coloured", "ventilation", "hiss", "hum"])) < 1
     assert min(map(swing, ["gusts", "voices", "clatter", "air-bursts"])) > 2
 
 
