@@ -36,6 +36,13 @@ class BandMatcher:
         return np.sqrt(np.maximum(least, 0) / self.width).T
 
 
+def highest_among_others(peaks: Array, groups: Array, rows: Array) -> Array:
+    """(rows, values): the highest of the (references, values) outside each row's own group."""
+    holder = groups[peaks.argmax(axis=0)]
+    runner_up = np.where(groups[:, None] == holder, -np.inf, peaks).max(axis=0)
+    return np.where(groups[rows, None] == holder, runner_up, peaks.max(axis=0))
+
+
 def is_same_sound(references: Array, row: Array) -> Array:
     """True for references that are this very window, unless that would leave none."""
     same = np.abs(references - row).mean(axis=1) < _SAME_SOUND_DB

@@ -5,16 +5,22 @@ the bands, the totals are standardised, and a soft maximum fuses them. docs/band
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from asd_core.arrays import Array, Arrays, nest, spread_evenly, unnest
-from asd_core.detectors.band_matching import BandMatcher, is_same_sound, representatives
+from asd_core.detectors.band_matching import (
+    BandMatcher,
+    highest_among_others,
+    is_same_sound,
+    representatives,
+)
+from asd_core.detectors.bands_settings import BandsSettings
 from asd_core.detectors.base import BandEvidence, Detector, Evidence, TrainingData
+from asd_core.detectors.own_tones import OwnTones, find_own_tones
 from asd_core.features.views import (
     LEVEL_VIEWS,
-    ViewRecipe,
     compute_views,
     find_cliff,
     view_frequencies,
@@ -24,50 +30,11 @@ from asd_core.progress import Progress
 
 MOST_REFERENCES = 1000
 _MOST_TO_STANDARDISE = 120
+_EVIDENCE_SHARPNESS = 1.25
 _MATCHED = ("steady", "impacts", "fine", "rhythm")
+_PEAKS = ("tones", "pulses")
+"""These are judged by how far they pass the highest healthy value."""
 _LEVELS_OF = {"rhythm": "impacts", "tones": "fine"}
-
-
-@dataclass(frozen=True)
-class BandsSettings(ViewRecipe):
-    """Recipe only: one setting serves every machine."""
-
-    steady_width: int = 4
-    impacts_width: int = 2
-    fine_width: int = 14
-    tones_width: int = 56
-    slack_db: float = 0.2
-    """Added to distances, so that a very steady machine is not held to a hair's breadth."""
-    impacts_slack_db: float = 0.03
-    """Less, since strokes repeat more exactly than noise does, and faults in them are small."""
-    least_tone_db: float = 1.5
-    """Noise alone lifts single bins this far."""
-    broad_power: float = 0.6
-    broad_variance: float = 0.05
-    narrow_power: float = 8
-    narrow_variance: float = 0.25
-    narrow_handicap: float = 2
-    tones_handicap: float = 0.5
-    gross_ratio: float = 6
-    gross_slope: float = 1
-    """Past this many times the usual distance, a total grows in proportion and not by its log."""
-    gross_band_db: float = 14
-    gross_tone_db: float = 20
-    gross_db_a_point: float = 1.5
-    """Likewise for one band that is this far past twice its usual distance."""
-    sharpness: float = 2
-
-
-@dataclass(frozen=True)
-class _Reading:
-    """One way to pool a view's bands: a power mean, low for broad changes and high for narrow."""
-
-    view: str
-    power: float
-    added_variance: float
-    """Keeps a few healthy clips that happen to agree from making every difference look large."""
-    handicap: float = 0
-    """The worst of many bands strays further by chance than their average does."""
 
 
 class Bands(Detector[BandsSettings]):
@@ -84,6 +51,11 @@ class Bands(Detector[BandsSettings]):
     def estimate_seconds(cls, settings: BandsSettings, audio_s: float) -> float:
         return 0.01 + audio_s / 50_000
 
+    @classmethod
+    def expected_spread(cls, groups: int) -> float:
+        # As on the real machines: standardising by a few recordings leaves their scores wider.
+        return float(np.hypot(0.8, 8 / groups))
+
     def describe(self, window: Array) -> Arrays:
         return compute_views(window, self.setup.rate, self.settings)
 
@@ -92,36 +64,32 @@ class Bands(Detector[BandsSettings]):
 
     def fit(self, data: TrainingData, progress: Progress) -> None:
         kept = representative_windows(data.healthy)
-        views = {v: np.stack([data.healthy[i][v] for i in kept]) for v in (*_MATCHED, "tones")}
+        views = {v: np.stack([data.healthy[i][v] for i in kept]) for v in (*_MATCHED, *_PEAKS)}
         groups = np.unique([data.groups[i] for i in kept], return_inverse=True)[1]
         groups = groups if groups.any() else np.arange(len(kept))
-        tones = views.pop("tones")
-        self._references = views
-        widened = widen_tones(tones)
-        self._known_tones = widened.max(axis=0)
+        self._references = {view: views[view] for view in _MATCHED}
+        peaks = {view: widen_tones(views[view]) for view in _PEAKS}
+        peaks["pulses"] = np.maximum(peaks["pulses"], self.settings.noise_pulse_db)
+        self._known = {view: each.max(axis=0) for view, each in peaks.items()}
         cliff = find_cliff(views["fine"].mean(axis=0), self._frequencies["fine"])
         top_hz = min(cliff or np.inf, self.setup.faithful_hz)
         is_full = top_hz >= self.setup.rate / 2
         self._content_hz = np.inf if is_full else self.settings.top_share * top_hz
-        self._prepare()
-
+        self._groups = len(set(groups))
         rows = spread_evenly(len(kept), _MOST_TO_STANDARDISE)
-        own = groups[rows, None] == groups
-        distances = {v: self._distances(v, views[v][rows], own) for v in _MATCHED}
-        holder = groups[widened.argmax(axis=0)]
-        runner_up = np.where(groups[:, None] == holder, -np.inf, widened).max(axis=0)
-        known_to_others = np.where(groups[rows, None] == holder, runner_up, self._known_tones)
-        distances["tones"] = self._new_tones(tones[rows], known_to_others)
-        self._usual = {view: _smoothed(each.mean(axis=0)) for view, each in distances.items()}
+        sample = {view: each[rows] for view, each in views.items()}
+        own = find_own_tones(sample["fine"], sample["tones"], len(set(groups[rows])), self.settings)
+        self._prepare(*own)
+
+        known_to_others = {v: highest_among_others(each, groups, rows) for v, each in peaks.items()}
+        distances = self._distances(sample, groups[rows, None] == groups, known_to_others)
+        self._usual = {view: each.mean(axis=0) for view, each in distances.items()}
+        self._usual |= {view: _smoothed(self._usual[view]) for view in self._edges}
         totals = np.log(self._totals(distances, self._weights(np.inf)))
-        added = [reading.added_variance for reading in self._readings]
+        added = np.array([reading.added_variance for reading in self._readings])
+        added += self.settings.filtered_variance * data.is_filtered
         self._centres, self._spreads = totals.mean(axis=0), np.sqrt(totals.var(axis=0) + added)
-        # A view whose levels wander among healthy windows mostly hears the background.
-        wander = {view: np.log(_wander_db(views[view])) for view in LEVEL_VIEWS}
-        average = np.mean(list(wander.values()))
-        self._handicaps = np.array(
-            [r.handicap + wander[_LEVELS_OF.get(r.view, r.view)] - average for r in self._readings]
-        )
+        self._handicaps = self._handicaps_for(views)
 
     def score(self, features: Arrays) -> float:
         sharpened = self._standardised(features)[1] * self.settings.sharpness
@@ -130,18 +98,24 @@ class Bands(Detector[BandsSettings]):
 
     def evidence(self, features: Arrays) -> Evidence:
         distances, standardised = self._standardised(features)
-        sharpened = standardised * self.settings.sharpness
-        shares = np.exp(sharpened - np.logaddexp.reduce(sharpened))
+        # Softer than the score: a reading that would raise the alarm alone is worth telling too.
+        level = np.minimum(standardised, self.highest_healthy_score)
+        shares = softmax(_EVIDENCE_SHARPNESS * level + np.log1p(standardised - level))
         weights = self._weights(float(features.get("bandwidth_hz", np.inf)))
+        excess = {view: each[0] / self._usual[view] - 1 for view, each in distances.items()}
+        own = excess["own_tones"] * weights["own_tones"] / weights["own_tones"].sum()
+        excess = {view: np.where(weights[view] > 0, each, 0) for view, each in excess.items()}
+        fine = self._matchers["fine"]
+        excess["own_tones"] = self._own_tones.by_band(own, fine.width, fine.bands)
         return Evidence(
             tuple(
                 BandEvidence(
                     view,
-                    self._edges[view],
-                    np.where(weights[view] > 0, each[0] / self._usual[view] - 1, 0),
+                    self._edges.get(view, self._edges["fine"]),
+                    each,
                     float(shares[[reading.view == view for reading in self._readings]].sum()),
                 )
-                for view, each in distances.items()
+                for view, each in excess.items()
             )
         )
 
@@ -156,7 +130,10 @@ class Bands(Detector[BandsSettings]):
         return {
             **nest("references", self._references),
             **nest("usual", self._usual),
-            "known_tones": self._known_tones,
+            **nest("known", self._known),
+            "own_places": self._own_tones.places,
+            "own_weights": self._own_tones.weights,
+            "groups": np.array(self._groups),
             "content_hz": np.array(self._content_hz),
             "centres": self._centres,
             "spreads": self._spreads,
@@ -165,56 +142,64 @@ class Bands(Detector[BandsSettings]):
 
     def restore(self, state: Arrays) -> None:
         self._references, self._usual = unnest("references", state), unnest("usual", state)
-        self._known_tones, self._content_hz = state["known_tones"], float(state["content_hz"])
+        self._known, self._content_hz = unnest("known", state), float(state["content_hz"])
         self._centres, self._spreads = state["centres"], state["spreads"]
-        self._handicaps = state["handicaps"]
-        self._prepare()
+        self._handicaps, self._groups = state["handicaps"], int(state["groups"])
+        self._prepare(state["own_places"], state["own_weights"])
 
     @property
     def _frequencies(self) -> Arrays:
         return view_frequencies(self.setup.rate, self.settings)
 
-    def _prepare(self) -> None:
+    def _prepare(self, own_places: Array, own_weights: Array) -> None:
         settings = self.settings
-        widths = {
+        self._widths = widths = {
             "steady": settings.steady_width,
             "impacts": settings.impacts_width,
             "fine": settings.fine_width,
             "rhythm": settings.rhythm_half_octaves,
             "tones": settings.tones_width,
+            "pulses": settings.rhythm_half_octaves,
         }
         self._matchers = {v: BandMatcher(self._references[v], widths[v]) for v in _MATCHED}
+        self._own_tones = OwnTones(own_places, own_weights, self._references["fine"], settings)
         self._edges = {v: _band_edges(self._frequencies[v], width) for v, width in widths.items()}
-        self._readings = [
-            *(_Reading(v, settings.broad_power, settings.broad_variance) for v in _MATCHED),
-            *(
-                _Reading(view, settings.narrow_power, settings.narrow_variance, handicap)
-                for view, handicap in (
-                    ("steady", settings.narrow_handicap),
-                    ("impacts", settings.narrow_handicap),
-                    ("rhythm", settings.narrow_handicap),
-                    ("tones", settings.tones_handicap),
-                )
-            ),
-        ]
+        self._readings = settings.readings
 
-    def _distances(self, view: str, rows: Array, barred: Array) -> Array:
-        slack = self.settings.impacts_slack_db if view == "impacts" else self.settings.slack_db
-        return self._matchers[view].nearest(rows, barred) + slack
+    def _distances(self, views: Arrays, barred: Array, known: Arrays) -> Arrays:
+        """Each (rows, bands), from (rows, values) views to the references that are not barred."""
+        settings = self.settings
+        impacts_slack = settings.impacts_slack_db + settings.unheard_impacts_db / self._groups
+        distances = {
+            view: matcher.nearest(views[view], barred)
+            + (impacts_slack if view == "impacts" else settings.slack_db)
+            for view, matcher in self._matchers.items()
+        }
+        distances |= {view: self._new_peaks(view, views[view] - known[view]) for view in _PEAKS}
+        return distances | {"own_tones": self._own_tones.distances(views["fine"], barred)}
 
-    def _new_tones(self, tones: Array, known: Array) -> Array:
-        """(rows, bands): by how many dB a band's most novel tone passes any healthy one."""
-        width = self.settings.tones_width
-        starts = np.arange(tones.shape[1] // width) * width
-        above = np.maximum.reduceat(tones - known, starts, axis=1)
-        return np.maximum(above, self.settings.least_tone_db)
+    def _handicaps_for(self, views: Arrays) -> Array:
+        """A view whose levels wander among healthy windows mostly hears the background."""
+        wander = {view: np.log(_wander_db(views[view])) for view in LEVEL_VIEWS}
+        wander["own_tones"] = wander["pulses"] = average = np.mean(list(wander.values()))
+        more = [wander[_LEVELS_OF.get(each.view, each.view)] - average for each in self._readings]
+        fixed = [reading.handicap for reading in self._readings]
+        return np.add(fixed, np.multiply(self.settings.wander_handicap, more))
+
+    def _new_peaks(self, view: str, excess: Array) -> Array:
+        """(rows, bands): by how many dB a band's most novel peak passes any healthy one."""
+        width, settings = self._widths[view], self.settings
+        above = np.maximum.reduceat(excess, np.arange(excess.shape[1] // width) * width, axis=1)
+        least = settings.least_tone_db if view == "tones" else settings.least_pulse_db
+        return np.maximum(above, least)
 
     def _weights(self, bandwidth_hz: float) -> Arrays:
         """Bands that are empty, in healthy sound or in this one, count only for a new tone."""
-        weights = {}
+        shared_hz = min(bandwidth_hz, self._content_hz)
+        shared_places = int(np.searchsorted(self._frequencies["fine"], shared_hz))
+        weights = {"own_tones": self._own_tones.weights_below(shared_places)}
         for view, edges in self._edges.items():
-            top = min(bandwidth_hz, self._content_hz)
-            top = self.setup.faithful_hz if view == "tones" else top
+            top = self.setup.faithful_hz if view == "tones" else shared_hz
             weights[view] = (edges[1:] <= max(top, edges[1])).astype(float)
         weights["fine"] /= np.maximum(1, self._edges["fine"][1:] / self.settings.knee_hz)
         return weights
@@ -231,25 +216,20 @@ class Bands(Detector[BandsSettings]):
     def _standardised(self, features: Arrays) -> tuple[Arrays, Array]:
         # A training window is scored without itself.
         itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
-        distances = {v: self._distances(v, features[v][None], itself) for v in _MATCHED}
-        distances["tones"] = self._new_tones(features["tones"][None], self._known_tones)
+        one_row = {view: features[view][None] for view in self._edges}
+        distances = self._distances(one_row, itself, self._known)
         weights = self._weights(float(features.get("bandwidth_hz", np.inf)))
         totals = self._totals(distances, weights)[0]
         standardised = (np.log(totals) - self._centres) / self._spreads
         settings = self.settings
         # A log alone would let a gross fault hide under the wide threshold of a few clips.
         for place, reading in enumerate(self._readings):
-            if reading.power == settings.broad_power:
-                gross = settings.gross_slope * (totals[place] - settings.gross_ratio)
-                gross /= self._spreads[place]
+            if reading.gross_db is None:
+                gross = (totals[place] - settings.gross_ratio) / self._spreads[place]
             else:
                 beyond = distances[reading.view][0] - 2 * self._usual[reading.view]
-                least = (
-                    settings.gross_tone_db if reading.view == "tones" else settings.gross_band_db
-                )
-                gross = (
-                    beyond[weights[reading.view] > 0].max() - least
-                ) / settings.gross_db_a_point
+                worst = beyond[weights[reading.view] > 0].max()
+                gross = (worst - reading.gross_db) / settings.gross_db_a_point
             standardised[place] += max(0, gross)
         return distances, standardised - self._handicaps
 

@@ -23,6 +23,7 @@ class TrainingData:
     clean: Sequence[Arrays] = ()
     faults: Sequence[Arrays] = ()
     others: Mapping[str, Sequence[Arrays]] = field(default_factory=dict)
+    is_filtered: bool = False
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,12 @@ class Detector(Part[S]):
     highest_healthy_score: ClassVar[float] = float("inf")
     """Where scores have a fixed scale: a held-out one above this counts as this, so that one
     freak recording cannot lift the threshold out of reach."""
+
+    @classmethod
+    def expected_spread(cls, groups: int) -> float:
+        """Where scores have a fixed scale: the standard deviation that held-out healthy ones
+        usually have, with so many recordings. Otherwise 0."""
+        return 0.0
 
     @abstractmethod
     def describe(self, window: Array) -> Arrays:

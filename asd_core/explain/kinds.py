@@ -11,12 +11,13 @@ from asd_core.explain.comparison import Comparison
 from asd_core.explain.impacts import find_hidden_sounds, find_impacts
 from asd_core.explain.rhythms import (
     find_changed_rhythm,
+    find_new_pulse,
     find_new_pulsing,
     find_pulsing_dips,
     pulse_rate,
 )
 from asd_core.explain.suspects import Suspect, strongest_run
-from asd_core.explain.tones import find_tone
+from asd_core.explain.tones import find_own_tone, find_tone
 
 _MOST_SUSPECTS = 6
 _MOST_CHANGES = 3
@@ -25,6 +26,7 @@ _LEAST_BAND_DB = 0.5
 _DEEP_PULSING_DB = 10.0
 _DROWNING_DB = 20.0
 _CLEAR_BAND_DB = 2.0
+_AROUND_A_TONE_HZ = 200
 
 Finder = Callable[[Comparison, float, float], Change | None]
 
@@ -118,6 +120,25 @@ def _find_clear_band(comparison: Comparison, low_hz: float, high_hz: float) -> C
     return change if 0 < power.usual / change.gap.usual < 2 else None
 
 
+def _find_cover(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """A band around a tone that changed as much as the tone did, and so accounts for it."""
+    tone = find_own_tone(comparison, low_hz, high_hz)
+    margin = max(_AROUND_A_TONE_HZ, 0.1 * high_hz)
+    band = _find_clear_band(comparison, low_hz - margin, high_hz + margin)
+    if band is None or band.high_hz - band.low_hz < margin:
+        return None
+    return band if tone is None or band.gap.usual / tone.gap.usual > 0.7 else None
+
+
+def _find_knocks_on_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """Knocks raise a tone's mean level, but not its level most of the time."""
+    tone = find_own_tone(comparison, low_hz, high_hz)
+    if tone is None or tone.course is None or not tone.louder:
+        return None
+    is_steady = np.median(tone.course) > tone.gap.usual / 3
+    return None if is_steady else find_impacts(comparison, low_hz, high_hz, sign=1)
+
+
 def _find_loud_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
     """One that drowns whatever else its band does."""
     change = find_tone(comparison, low_hz, high_hz)
@@ -146,6 +167,15 @@ def _with_rate(comparison: Comparison, change: Change) -> Change:
 # For each view: the changes that would move it, the most specific description first.
 _FINDERS: dict[str, Sequence[Finder]] = {
     "tones": (find_tone, find_impacts, _find_band),
+    "own_tones": (
+        _find_cover,
+        _find_knocks_on_tone,
+        find_tone,
+        find_new_pulsing,
+        find_own_tone,
+        find_impacts,
+        _find_band,
+    ),
     "steady": (find_pulsing_dips, find_tone, find_new_pulsing, _find_band, find_impacts),
     "impacts": (find_new_pulsing, find_impacts, find_tone, _find_band),
     "fine": (
@@ -164,6 +194,13 @@ _FINDERS: dict[str, Sequence[Finder]] = {
         _find_clear_band,
         find_impacts,
         find_tone,
+        find_changed_rhythm,
+    ),
+    "pulses": (
+        partial(find_new_pulse, smooth=True),
+        _find_loud_tone,
+        partial(find_impacts, sign=1),
+        find_new_pulse,
         find_changed_rhythm,
     ),
 }

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from asd_core.arrays import Array, Arrays
+from asd_core.arrays import Array, Arrays, spread_evenly
+from asd_core.detectors.own_tones import OwnToneRecipe, find_own_tones
 from asd_core.features.spectra import to_db
 from asd_core.features.views import (
     LEVEL_VIEWS,
@@ -16,6 +17,8 @@ from asd_core.features.views import (
     view_frequencies,
     widen_tones,
 )
+
+_MOST_TO_FIND_TONES = 120
 
 
 @dataclass(frozen=True)
@@ -53,6 +56,13 @@ class HealthyProfile:
     def least_tones_db(self) -> Array:
         """The prominence that every healthy window reaches, to within a bin."""
         return widen_tones(self.views["tones"]).min(axis=0)
+
+    @cached_property
+    def own_tones(self) -> tuple[Array, Array]:
+        """Their places in the fine view, and their weights."""
+        rows = spread_evenly(len(self.clip), _MOST_TO_FIND_TONES)
+        fine, tones = self.views["fine"][rows], self.views["tones"][rows]
+        return find_own_tones(fine, tones, len(set(self.clip[rows])), OwnToneRecipe())
 
     def floor_db(self, views: Arrays) -> Array:
         """The steady level in each impact band: from power a hertz to power a bin."""

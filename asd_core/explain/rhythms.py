@@ -10,6 +10,7 @@ from asd_core.explain.suspects import strongest_run
 from asd_core.features.views import IMPACT_BANDS_A_RHYTHM_BAND
 
 _STANDING_OUT_DB = 3.0
+_NEW_PULSE_DB = 6.0
 _LEAST_DIP_DB = 1.0
 _LINE_OVER_NOISE = 5.0
 """In amplitude. Noise passes this many times its median in one value in thirty million."""
@@ -56,6 +57,31 @@ def find_new_pulsing(comparison: Comparison, low_hz: float, high_hz: float) -> C
         if found and found.low_hz < high_hz and found.high_hz > low_hz:
             return found
     return None
+
+
+def find_new_pulse(
+    comparison: Comparison, low_hz: float, high_hz: float, *, smooth: bool = False
+) -> Change | None:
+    """One exact rate that stands out more than in any healthy window; if `smooth`, no knocks."""
+    change, groups = _change(comparison, low_hz, high_hz)
+    cells = slice(groups.start * change.shape[1], groups.stop * change.shape[1])
+    excess = comparison.views["pulses"][cells] - comparison.healthy("pulses", cells).max(axis=0)
+    if excess.max() < _NEW_PULSE_DB:
+        return None
+    cell = cells.start + int(excess.argmax())
+    group, rate = divmod(cell, change.shape[1])
+    level = comparison.above_median[_impact_bands(slice(group, group + 1))].mean(axis=0)
+    size = 4 * len(level)
+    hz, lines = np.fft.rfftfreq(size, comparison.step_s), np.fft.rfft(level - level.mean(), size)
+    slowest, fastest = comparison.profile.recipe.rhythm_edges_hz[rate : rate + 2]
+    rate_hz = float(hz[np.argmax(np.abs(lines) * ((hz > 0.95 * slowest) & (hz < 1.05 * fastest)))])
+    bands = _pulsing_bands(comparison, group, rate_hz)
+    course = comparison.above_median[bands].mean(axis=0)
+    if not rate_hz or (smooth and not _is_one_swell(course, rate_hz * comparison.step_s)):
+        return None
+    gap = comparison.gap("pulses", slice(cell, cell + 1))
+    edges = comparison.edges("impacts", bands)
+    return Change("rhythm", *edges, gap, rate_hz=rate_hz, course=course)
 
 
 def find_pulsing_dips(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
@@ -122,18 +148,24 @@ def _pulsing(comparison: Comparison, group: int, rate: int) -> Change | None:
     rate_hz = pulse_rate(comparison, *edges, (0.95 * slowest, 1.05 * fastest))
     if rate_hz is None:
         return None
-    times = np.arange(comparison.plane.shape[1]) * comparison.step_s
-    depths = np.abs(comparison.above_median @ np.exp(2j * np.pi * rate_hz * times))
-    deepest = bands.start + int(np.argmax(depths[bands]))
-    shallow = np.flatnonzero(depths < depths[deepest] / 2)
-    bands = slice(
-        int(shallow[shallow < deepest].max(initial=-1)) + 1,
-        int(shallow[shallow > deepest].min(initial=len(depths))),
-    )
+    bands = _pulsing_bands(comparison, group, rate_hz)
     course = comparison.above_median[bands].mean(axis=0)
     if not _is_one_swell(course, rate_hz * comparison.step_s):
         return None
     return _at_rate(comparison, comparison.edges("impacts", bands), rate_hz, group, rate)
+
+
+def _pulsing_bands(comparison: Comparison, group: int, rate_hz: float) -> slice:
+    """The impact bands that pulse at a rate, around the one of a rhythm band that does most."""
+    bands = _impact_bands(slice(group, group + 1))
+    times = np.arange(comparison.plane.shape[1]) * comparison.step_s
+    depths = np.abs(comparison.above_median @ np.exp(2j * np.pi * rate_hz * times))
+    deepest = bands.start + int(np.argmax(depths[bands]))
+    shallow = np.flatnonzero(depths < depths[deepest] / 2)
+    return slice(
+        int(shallow[shallow < deepest].max(initial=-1)) + 1,
+        int(shallow[shallow > deepest].min(initial=len(depths))),
+    )
 
 
 def _is_one_swell(level: Array, cycles_a_frame: float) -> bool:
@@ -142,7 +174,7 @@ def _is_one_swell(level: Array, cycles_a_frame: float) -> bool:
     lines = np.abs(np.fft.rfft((level - level.mean()) * np.hanning(len(level)), size))
     own = np.abs(np.arange(len(lines)) - cycles_a_frame * size) <= 4 * _LINE_HALF_WIDTH
     slow = np.arange(len(lines)) < min(4 * _LEAST_CYCLES, cycles_a_frame * size / 3)
-    return bool(lines[own].max() > _OVER_OTHER_LINES * lines[~own & ~slow].max())
+    return bool(lines[own].max(initial=0) > _OVER_OTHER_LINES * lines[~own & ~slow].max(initial=0))
 
 
 def _is_own_cycle(comparison: Comparison, rate: int) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from asd_core.arrays import Array
+from asd_core.detectors.own_tones import tone_levels
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.signals import envelope
@@ -14,6 +15,7 @@ _AUDIBLE_DB = 4.0
 _NEAREST_IN_BAND = 3
 _INTERMITTENT_DB = 4.0
 _FARTHEST_MOVE = 0.06
+_LEAST_OWN_TONE_DB = 1.0
 
 
 def find_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
@@ -51,15 +53,37 @@ def find_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change |
         tone_hz, moved_from_hz = (tone_hz, other_hz) if louder else (other_hz, tone_hz)
     elif (gap.usual > 0) != louder:
         return None
-    ends = (tone_hz, moved_from_hz or tone_hz)
-    margin = max(4 * float(hz[0]), 0.02 * tone_hz)
-    low_hz, high_hz = max(0, min(ends) - margin), max(ends) + margin
+    low_hz, high_hz = _around((tone_hz, moved_from_hz or tone_hz), hz)
     course = _level_over_time(comparison, tone_hz) + gap.usual
     if louder and np.median(course) < gap.usual - _INTERMITTENT_DB and np.sum(tonal[band] > 0) > 8:
         return None  # A brief noise has a ragged spectrum, with many peaks.
     return Change(
         "tone", low_hz, high_hz, gap, (), tone_hz, moved_from_hz, absent=bool(absent), course=course
     )
+
+
+def find_own_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """The change in one of the machine's steady tones, which counts though it is small."""
+    places, weights = comparison.profile.own_tones
+    hz = comparison.hz["fine"]
+    inside = (hz[places] >= low_hz) & (hz[places] <= high_hz)
+    if not inside.any():
+        return None
+    own = tone_levels(comparison.views["fine"][None], places)[0]
+    healthy = tone_levels(comparison.profile.views["fine"], places)[comparison.others]
+    tone = int(np.argmax(inside * weights * np.abs(own - healthy).min(axis=0)))
+    gap = comparison.gap_of(own[tone], healthy[:, tone])
+    if not inside[tone] or abs(gap.usual) < _LEAST_OWN_TONE_DB:
+        return None
+    usual = comparison.usual("fine")
+    tone_hz = _peak_hz(usual, _summit(usual, places[tone]), hz)
+    course = _level_over_time(comparison, tone_hz) + gap.usual
+    return Change("tone", *_around((tone_hz,), hz), gap, tone_hz=tone_hz, course=course)
+
+
+def _around(tones_hz: tuple[float, ...], hz: Array) -> tuple[float, float]:
+    margin = max(4 * float(hz[0]), 0.02 * tones_hz[0])
+    return max(0, min(tones_hz) - margin), max(tones_hz) + margin
 
 
 def _level_over_time(comparison: Comparison, hz: float) -> Array:

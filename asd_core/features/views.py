@@ -5,6 +5,7 @@
 - fine: the mean power spectrum at high resolution.
 - tones: how far each value of `fine` stands above its surroundings.
 - rhythm: how much each of a few bands swells and fades, at each of a range of rates.
+- pulses: how far one exact rate stands out in each of those ranges.
 """
 
 from dataclasses import dataclass
@@ -56,7 +57,7 @@ class ViewRecipe:
     tone_floor_db: float = -110
     """Against the window's whole power. Below it lie only rounding errors."""
     slowest_rhythm_hz: float = 0.5
-    rhythm_half_octaves: int = 14
+    rhythm_half_octaves: int = 16
 
     def top_hz(self, rate: int) -> float:
         return self.top_share * rate / 2
@@ -100,7 +101,7 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
         "impacts": to_db(loudest).mean(axis=1),
         "fine": to_db(fine),
         "tones": tones,
-        "rhythm": _rhythm(fast, step_s, recipe),
+        **_rhythm_and_pulses(fast, step_s, recipe),
     }
 
 
@@ -144,8 +145,12 @@ def find_cliff(fine_db: Array, hz: Array) -> float | None:
     loudest_above = np.maximum.accumulate(sustained[::-1])[::-1]
     places = np.arange(8, count - 3)
     past = np.minimum(places + 2 + places // 12, count - 3)
-    cliffs = places[sustained[places - 1] - loudest_above[past] > _CLIFF_DB]
-    return float(hz[cliffs[-1] * width]) if len(cliffs) else None
+    is_edge = sustained[places - 1] - loudest_above[past] > _CLIFF_DB
+    for place, above in zip(places[is_edge][::-1], loudest_above[past][is_edge][::-1], strict=True):
+        # A resonance has a steep side too, but the sound is no louder below it than above.
+        if np.median(levels[place // 2 : place]) - above > _CLIFF_DB / 2:
+            return float(hz[place * width])
+    return None
 
 
 @lru_cache(maxsize=8)
@@ -160,18 +165,20 @@ def impact_edges(rate: int, recipe: ViewRecipe) -> Array:
 
 @lru_cache(maxsize=8)
 def view_frequencies(rate: int, recipe: ViewRecipe) -> Arrays:
-    """The centre, in Hz, of each value of each view. `rhythm` repeats a band for each rate."""
+    """The centre, in Hz, of each value of each view. Rhythms repeat a band for each rate."""
     top = recipe.top_hz(rate)
     fine = np.fft.rfftfreq(recipe.fine_size(rate), 1 / rate)[1:]
     edges = impact_edges(rate, recipe)
     impacts = (edges[:-1] + edges[1:]) / 2
-    rhythm = impacts.reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND).mean(axis=1)
+    rhythm_bands = impacts.reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND).mean(axis=1)
+    rhythm = np.repeat(rhythm_bands, recipe.rhythm_half_octaves)
     return {
         "steady": mel_points(recipe.steady_bands, high_hz=top)[1:-1],
         "impacts": impacts,
         "fine": fine[fine <= top],
         "tones": fine[fine <= top],
-        "rhythm": np.repeat(rhythm, recipe.rhythm_half_octaves),
+        "rhythm": rhythm,
+        "pulses": rhythm,
     }
 
 
@@ -183,13 +190,22 @@ def _impact_pooling(rate: int, recipe: ViewRecipe) -> Array:
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def _rhythm(fast: Array, step_s: float, recipe: ViewRecipe) -> Array:
-    """The spectrum of each band's level in dB, so that it does not move with the gain."""
-    levels = to_db(fast.reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND, fast.shape[1]).mean(axis=1))
+def _rhythm_and_pulses(fast: Array, step_s: float, recipe: ViewRecipe) -> Arrays:
+    """From the spectrum of each band's level in dB, so that neither moves with the gain."""
+    # Averaged in dB, so that a faint part of a band counts as much as a loud one.
+    levels = to_db(fast).reshape(-1, IMPACT_BANDS_A_RHYTHM_BAND, fast.shape[1]).mean(axis=1)
     levels -= levels.mean(axis=1, keepdims=True)
     power = np.square(np.abs(scipy.fft.rfft(levels, _RHYTHM_FFT))) / levels.shape[1]
     edges = np.searchsorted(np.fft.rfftfreq(_RHYTHM_FFT, step_s), recipe.rhythm_edges_hz)
     # At the lowest sample rates the frames are too far apart for the fastest rhythms.
     edges = np.minimum(edges, power.shape[1] - len(edges) + np.arange(len(edges)))
-    pooled = np.add.reduceat(power, edges, axis=1)[:, :-1] / np.diff(edges)
-    return to_db(pooled, floor=1e-6).astype(np.float32).ravel()
+
+    def mean_by_rate(values: Array) -> Array:
+        return np.add.reduceat(values, edges, axis=1)[:, :-1] / np.diff(edges)
+
+    lines = to_db(power, floor=1e-6)
+    pulses = np.maximum.reduceat(lines, edges, axis=1)[:, :-1] - mean_by_rate(lines)
+    return {
+        "rhythm": to_db(mean_by_rate(power), floor=1e-6).astype(np.float32).ravel(),
+        "pulses": pulses.astype(np.float32).ravel(),
+    }

@@ -19,6 +19,7 @@ _MOST_DEGREES_OF_FREEDOM = 12
 """Background noise gives healthy scores a heavier tail than a normal one, however many."""
 _MOST_SHORT_WINDOW_STRAY = 4
 _SKEW_ALLOWANCE = 0.75
+_GROUPS_AN_EXPECTATION_IS_WORTH = 4
 _RARITY = np.linspace(-3, 30, 331)
 """Log odds against a healthy window scoring higher."""
 
@@ -33,6 +34,9 @@ class Calibration:
     """Window lengths, rising to the model's own."""
     crop_scores: Array
     """(lengths, windows): some of the held-out windows, cut to each length."""
+    expected_spread: float = 0
+    """What the detector's scores usually have, if that is known. A few may agree by chance, and
+    one odd one among them may hide every fault."""
 
     @cached_property
     def centre(self) -> float:
@@ -42,10 +46,12 @@ class Calibration:
     def _quantiles(self) -> Array:
         """The score at each rarity."""
         tails, scores = expit(-_RARITY), np.sort(self.scores)
-        spread = max(float(scores.std(ddof=1)), 1e-6) * np.sqrt(1 + 1 / self.groups)
+        weights = self.groups - 1, _GROUPS_AN_EXPECTATION_IS_WORTH * (self.expected_spread > 0)
+        variance = np.average([scores.var(ddof=1), self.expected_spread**2], weights=weights)
+        spread = max(np.sqrt(variance), 1e-6) * np.sqrt(1 + 1 / self.groups)
         # Healthy scores lean upwards, which a few of them rarely show.
         spread *= 1 + _SKEW_ALLOWANCE / self.groups
-        freedom = min(self.groups - 1, _MOST_DEGREES_OF_FREEDOM)
+        freedom = min(sum(weights), _MOST_DEGREES_OF_FREEDOM)
         bound = scores.mean() - spread * stdtrit(freedom, tails)
         if self.groups < _LEAST_GROUPS_FOR_RANKS:
             return bound

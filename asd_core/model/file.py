@@ -69,6 +69,7 @@ def model_bytes(model: Model, *, with_audio: bool = False) -> bytes:
         "intake": asdict(model.intake),
         "branches": branches,
         "groups": held_out.groups,
+        "expected_spread": held_out.expected_spread,
         "views": asdict(profile.recipe),
         "clips": [asdict(clip) for clip in model.clips],
         "false_alarm_rate": model.false_alarm_rate,
@@ -167,7 +168,11 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
         recipe,
         intake,
         tuple(branches),
-        HeldOut(groups=header["groups"], **unnest("held_out", arrays)),
+        HeldOut(
+            groups=header["groups"],
+            expected_spread=header["expected_spread"],
+            **unnest("held_out", arrays),
+        ),
         HealthyProfile(
             intake.rate,
             ViewRecipe(**header["views"]),

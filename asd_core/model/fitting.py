@@ -119,7 +119,8 @@ class Fitter:
         groups = {self.corpus.windows[index].group for index in self.scores_by_window}
         all_scores = np.stack(list(self.scores_by_window.values()))
         all_scores = np.minimum(all_scores, self.plan.detector.highest_healthy_score)
-        return branches, HeldOut(all_scores, len(groups), crop_s, np.stack(crops, axis=1))
+        spread = self.plan.detector.expected_spread(len(groups))
+        return branches, HeldOut(all_scores, len(groups), crop_s, np.stack(crops, axis=1), spread)
 
     def _folds(self) -> list[Array]:
         """Whole groups, dealt so that each operating condition is spread over the folds."""
@@ -217,6 +218,7 @@ class Fitter:
             described.clean,
             described.faults,
             described.others,
+            is_filtered=described.filter is not None,
         )
         detector.fit(data, progress)
         return Branch(described.filter, detector)

@@ -33,6 +33,7 @@ class HeldOut:
     crop_s: Array
     crop_scores: Array
     """(lengths, windows, branches)"""
+    expected_spread: float
 
     def calibration(self, branches: slice = slice(None)) -> Calibration:
         return Calibration(
@@ -40,6 +41,7 @@ class HeldOut:
             self.groups,
             self.crop_s,
             fuse(self.crop_scores[..., branches]),
+            self.expected_spread,
         )
 
 

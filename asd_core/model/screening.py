@@ -11,7 +11,8 @@ import numpy as np
 
 from asd_core.arrays import Array
 from asd_core.detectors.band_matching import BandMatcher
-from asd_core.detectors.bands import BandsSettings, representative_windows
+from asd_core.detectors.bands import representative_windows
+from asd_core.detectors.bands_settings import BandsSettings
 from asd_core.explain.profile import overall_db
 from asd_core.model.corpus import Corpus
 
@@ -19,6 +20,7 @@ _ODD = 3.0
 _FAR = 4.0
 _FAR_AMONG_FEW = 8.0
 _FEW = 12
+_LEAST_VARIANCE = 0.05
 _MOST_ALIKE = 4
 _AT_REST_DB = 15
 _MOST_SET_ASIDE = 0.2
@@ -100,5 +102,5 @@ def _strangeness(corpus: Corpus, owners: Array, closest_barred: int) -> Array:
         totals = 2 * np.log(np.sqrt(distances / np.median(distances, axis=0)).mean(axis=1))
         offsets = totals - np.median(totals)
         spread = 1.4826 * np.median(np.abs(offsets))
-        by_view.append(offsets / np.sqrt(spread**2 + settings.broad_variance))
+        by_view.append(offsets / np.sqrt(spread**2 + _LEAST_VARIANCE))
     return np.max(by_view, axis=0)

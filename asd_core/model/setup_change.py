@@ -8,6 +8,7 @@ import scipy.fft
 
 from asd_core.arrays import Array, Arrays
 from asd_core.audio.sound import resample
+from asd_core.detectors.own_tones import tone_levels
 from asd_core.explain.profile import HealthyProfile, overall_db
 
 LEAST_GAIN_DB, MOST_GAIN_DB = 0.35, 100
@@ -21,10 +22,13 @@ _LOG_STEP = 0.0004
 _LEAST_MATCH = 0.15
 _NEIGHBOURS = 8
 _LEVEL_VARIANCE = 0.5
-_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.42, 0.8
+_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.5, 0.8
 _LEFT_BY_TILT_WITH_GAIN = 0.3
 """Losing the highs looks like both at once, and is a common fault: that needs a closer fit."""
 _NO_GAIN_DB = 1.2
+_MOST_SAY_OF_TONES = 5
+_CLEAR_TONES = 1000
+"""The weight that one clear and perfectly steady tone has."""
 
 
 @dataclass(frozen=True)
@@ -106,6 +110,7 @@ class _LevelFit:
 
     A gain moves everything alike, so the overall level has a say too: the steadier it is among
     healthy windows, the more. That keeps a fault in part of the spectrum from passing as gain.
+    The machine's own tones have one as well, since the background hides all else.
     """
 
     def __init__(self, views: Arrays, profile: HealthyProfile, top_hz: float) -> None:
@@ -123,6 +128,13 @@ class _LevelFit:
             steadiness /= steadiness.sum()
             weights.append(steadiness / (np.var(healthy @ steadiness) + _LEVEL_VARIANCE))
             octaves.append(_octaves(hz[inside]))
+        places, steadiness = profile.own_tones
+        hz = profile.frequencies["fine"][places]
+        healthy = tone_levels(profile.views["fine"], places)
+        differences.append(tone_levels(views["fine"][None], places) - healthy)
+        weights.append(_MOST_SAY_OF_TONES * steadiness / max(steadiness.sum(), _CLEAR_TONES))
+        weights[-1] *= hz <= top_hz
+        octaves.append(_octaves(hz))
         difference, weight, octave = np.hstack(differences), np.hstack(weights), np.hstack(octaves)
         weight /= weight.sum()
         self._middle = float(octave @ weight)

@@ -6,15 +6,22 @@ from hypothesis import strategies as st
 from asd_core.model.calibration import Calibration
 
 
-def calibrated(scores):
+def calibrated(scores, expected_spread=0):
     scores = np.asarray(scores, float)
-    return Calibration(scores, len(scores), np.array([10.0]), scores[None])
+    return Calibration(scores, len(scores), np.array([10.0]), scores[None], expected_spread)
 
 
 def test_few_scores_give_the_student_t_prediction_bound():
     # Mean 3, deviation 1.5811, t(0.95, 4) = 2.1318, and 15% for skew.
     expected = 3 + 1.5811 * np.sqrt(1.2) * 2.1318 * 1.15
     assert calibrated([1, 2, 3, 4, 5]).threshold(0.05) == pytest.approx(expected, abs=0.01)
+
+
+def test_an_expected_spread_counts_as_four_more_recordings():
+    # Variance (4 * 2.5 + 4 * 9) / 8, and t(0.95, 8) = 1.8595.
+    expected = 3 + np.sqrt(5.75 * 1.2) * 1.8595 * 1.15
+    assert calibrated([1, 2, 3, 4, 5], 3).threshold(0.05) == pytest.approx(expected, abs=0.01)
+    assert calibrated([1, 1, 1, 1, 1], 1).threshold(0.05) > 2.5
 
 
 @pytest.mark.parametrize(

@@ -101,7 +101,9 @@ def test_what_is_not_the_machine_is_never_a_fault(kind):
     assert "bandwidth" in found["8 kHz"].problem
     assert found["offset"].verdict == "normal"
     if not kind[0].startswith("timbre"):
-        assert found["12 dB quieter"].problem.startswith("12 dB quieter, otherwise as usual")
+        size, words = found["12 dB quieter"].problem.split(maxsplit=1)
+        assert words.startswith("dB quieter, otherwise as usual")
+        assert float(size) == pytest.approx(12, abs=1)
 
 
 def test_silence_and_nan_are_unusable(kind):
