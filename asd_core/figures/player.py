@@ -134,8 +134,9 @@ def _sound(audio: Audio) -> dict[str, Any]:
     return {"peak": peak, "audio": base64.b64encode(encoded).decode()}
 
 
-def _colours() -> list[str]:
-    return [colour for _, colour in get_colorscale(theme.LEVEL_SCALE)]
+@cache
+def _colours() -> tuple[str, ...]:
+    return tuple(colour for _, colour in get_colorscale(theme.LEVEL_SCALE))
 
 
 def _image(shares: Array) -> str:
