@@ -6,7 +6,6 @@ from pathlib import Path
 from benchmarks.measuring import fan_clips
 
 MOST_REPORTED = 100
-"""As in the app."""
 _LEAST_FAULTS = 3
 
 Times = dict[str, float]

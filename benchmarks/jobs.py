@@ -3,7 +3,8 @@
     python -m benchmarks.jobs [--clips 10 1000] [--ways Python CLI app] [--all] [--keep FOLDER]
 
 Ten-second WAV files of a synthetic fan, and default settings. Python's times leave out imports.
-Of the large sets, only the 16 kHz mono one is given every job, unless with --all (20 GB).
+Of the large sets, only the 16 kHz mono one goes through the CLI and the app, and none is reported
+on or measured for timbre from Python, unless with --all (20 GB).
 """
 
 import argparse
@@ -35,7 +36,7 @@ _JOBS = {
     "train": "Train",
     "score": "Score (app: import too)",
     "explain": "Explain a fault",
-    "report": f"HTML report, up to {MOST_REPORTED} clips",
+    "report": f"HTML report, up to {MOST_REPORTED} clips (app: all flagged)",
     "filter": "Filter a clip (app: Listen)",
     "timbre": "Timbre of all (app: its page)",
     "export": "Save the model",
@@ -126,12 +127,12 @@ def main() -> None:
         for case, whole in cases(root.absolute(), options.clips, options.all):
             case.write()
             with TemporaryDirectory() as folder:
-                scratch, found = Path(folder), {}
+                scratch, small, found = Path(folder), case.clips <= _SMALL, {}
                 if "Python" in options.ways:
                     if not columns:
-                        in_python(case, scratch / "to load the libraries", whole=whole)
-                    found["Python"] = in_python(case, scratch, whole=whole)
-                    if case.clips <= _SMALL and case.channels == 1:
+                        in_python(case, scratch / "to load the libraries", whole=small)
+                    found["Python"] = in_python(case, scratch, whole=small or options.all)
+                    if small and case.channels == 1:
                         found["one core"] = by_detector(case)
                 if whole and "CLI" in options.ways:
                     found["CLI"] = in_cli(case, scratch)
