@@ -54,7 +54,7 @@ class Bands(Detector[BandsSettings]):
     @classmethod
     def expected_spread(cls, groups: int) -> float:
         # As on the real machines: standardising by a few recordings leaves their scores wider.
-        return float(np.hypot(0.8, 8 / groups))
+        return float(np.hypot(0.8, 8.5 / groups))
 
     def describe(self, window: Array) -> Arrays:
         return compute_views(window, self.setup.rate, self.settings)

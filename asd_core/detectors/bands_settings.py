@@ -43,8 +43,8 @@ class BandsSettings(OwnToneRecipe, ViewRecipe):
     broad_variance: float = 0.06
     impacts_variance: float = 0.025
     own_power: float = 0.8
-    own_variance: float = 0.03
-    filtered_variance: float = 0.07
+    own_variance: float = 0.06
+    filtered_variance: float = 0.015
     """Added behind a filter, which magnifies small changes in the room that it was fitted to."""
     narrow_power: float = 8
     narrow_variance: float = 0.25

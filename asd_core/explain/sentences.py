@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from asd_core.clock import clock
 from asd_core.explain.change import Change, Gap, Moment
 from asd_core.explain.fault_frequencies import Mechanics, match
 
@@ -35,11 +36,7 @@ def band(low_hz: float, high_hz: float, joint: str = "–") -> str:
 
 def seconds(time_s: float) -> str:
     """Minutes and hours are written as a player shows them."""
-    if time_s < 60:
-        return f"{time_s:.1f} s"
-    minutes, tenths = divmod(round(10 * time_s), 600)
-    hours = f"{minutes // 60}:{minutes % 60:02}" if minutes >= 60 else minutes
-    return f"{hours}:{tenths / 10:04.1f}"
+    return f"{time_s:.1f} s" if time_s < 60 else clock(time_s, 1)
 
 
 def decibels(db: float) -> str:

@@ -22,7 +22,7 @@ _LOG_STEP = 0.0004
 _LEAST_MATCH = 0.15
 _NEIGHBOURS = 8
 _LEVEL_VARIANCE = 0.5
-_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.5, 0.8
+_LEFT_BY_GAIN, _LEFT_BY_TILT = 0.5, 0.9
 _LEFT_BY_TILT_WITH_GAIN = 0.3
 """Losing the highs looks like both at once, and is a common fault: that needs a closer fit."""
 _NO_GAIN_DB = 1.2

@@ -11,6 +11,7 @@ from asd_core.detectors.base import BandEvidence, Evidence
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Neighbour
 from asd_core.explain.findings import BranchEvidence, find
+from asd_core.explain.kinds import _FINDERS
 from asd_core.explain.profile import HealthyProfile, stack_views
 from asd_core.features.views import ViewRecipe, compute_views
 from asd_core.synthetic.machines import KINDS, machine_sound
@@ -31,7 +32,7 @@ def profile_of(kind, rate):
     noise=st.sampled_from(NOISE_KINDS),
     gains=st.tuples(*[st.sampled_from([1e-6, 0.01, 1])] * 2),
     duration_s=st.sampled_from([0.5, 1.5]),
-    view=st.sampled_from(["steady", "impacts", "fine", "tones", "rhythm", "residual"]),
+    view=st.sampled_from([*_FINDERS, "residual"]),
     excess=st.lists(st.floats(-1, 5), min_size=12, max_size=12),
 )
 def test_any_evidence_is_explained(machine, rate, noise, gains, duration_s, view, excess):

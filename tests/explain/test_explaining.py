@@ -28,6 +28,7 @@ def test_a_new_tone_is_named_to_the_hertz(rig, steady_model):
     ("hz", "amplitude", "words"),
     [
         (600, 0.1, "The tone at 600 Hz is 20 dB louder than in any healthy recording."),
+        (600, 0.013, "The tone at 600 Hz is 2."),
         (625, 0.01, "A tone has moved from 600 Hz to 625 Hz."),
         (600, 0, "The usual tone at 600 Hz is missing"),
     ],
@@ -91,6 +92,14 @@ def test_a_new_rhythm_is_given_its_rate(rig, steady_model):
     swell = np.exp(np.sin(2 * np.pi * 7 * rig.times)) / 1.51
     why = steady_model.explain(rig.source(rig.steady(100) + (swell - 1) * rig.noise(100, 2e3, 4e3)))
     assert "new rhythm: the sound between 2 and 4 kHz pulses 7 times a second" in why.summary
+
+
+@pytest.mark.parametrize("rate_hz", [11, 87])
+def test_faint_regular_pulsing_is_flagged_and_given_its_rate(rig, steady_model, rate_hz):
+    swell = 0.4 * np.sin(2 * np.pi * rate_hz * rig.times)
+    why = steady_model.explain(rig.source(rig.steady(100) + swell * rig.noise(100, 3e3, 4e3)))
+    assert why.verdict == "anomalous"
+    assert f"between 3 and 4 kHz pulses {rate_hz} times a second" in why.summary
 
 
 def test_a_change_in_every_stroke_is_not_called_a_new_rhythm(rig, clicking_model):

@@ -18,6 +18,7 @@ RATE, RECIPE = 16_000, ViewRecipe()
 TIME = np.arange(4 * RATE) / RATE
 NOISE = (0.01 * np.random.default_rng(0).standard_normal(len(TIME))).astype(np.float32)
 HZ = view_frequencies(RATE, RECIPE)
+RATES = ("rhythm", "pulses")
 
 
 def views(samples, rate=RATE):
@@ -57,6 +58,18 @@ def test_each_view_shows_its_own_kind_of_change():
     assert (
         RECIPE.rhythm_edges_hz[by_rate.argmax()] < 7 < RECIPE.rhythm_edges_hz[by_rate.argmax() + 1]
     )
+
+
+def test_one_exact_rate_stands_out_where_its_half_octave_hardly_moves():
+    plain, pulsing = views(NOISE), views(NOISE * (1 + 0.1 * np.sin(2 * np.pi * 107 * TIME)))
+    by_rate = {name: (pulsing[name] - plain[name]).reshape(7, -1).mean(axis=0) for name in RATES}
+    assert RECIPE.rhythm_edges_hz[by_rate["pulses"].argmax()] == pytest.approx(90.5, abs=0.1)
+    assert by_rate["pulses"].max() > 2 * by_rate["rhythm"].max() > 0
+
+
+def test_a_resonance_is_no_cliff():
+    resonance = 30 * (np.abs(HZ["fine"] - 6000) < 60)
+    assert find_cliff(views(NOISE)["fine"] + resonance, HZ["fine"]) is None
 
 
 def test_the_cliff_is_found_where_there_is_one():

@@ -125,6 +125,12 @@ def test_a_gross_fault_passes_the_wide_threshold_of_five_noisy_clips(data):
     assert judged(model, samples + whine).verdict == "anomalous"
 
 
+def test_a_fault_with_a_loud_resonance_is_not_taken_for_a_narrow_recording(data):
+    fan = data / "mimii" / "fan" / "id_02"
+    model = asd_core.train(sorted((fan / "normal").iterdir())[5:], "timbre-gmm")
+    assert model.assess(fan / "abnormal" / "00000001.flac").verdict != "unusable"
+
+
 def test_a_whine_at_15_khz_is_flagged_even_above_all_healthy_sound(valve, gear_model, healthy_gear):
     def whine(samples, rate):
         return samples + 0.1 * samples.std() * np.sin(
