@@ -2,7 +2,8 @@
 
 Ten-second 16 kHz WAV files of a synthetic fan, in the system's temporary folder (7 GB with the
 tenfold rows). Each job runs in a fresh process, confined to its cores where the system allows.
-Times are wall-clock and leave out imports, except in the whole-process row. Run nothing else.
+Times are wall-clock and leave out imports, except in the whole-process row. Those of
+`bands` at the smaller size are medians of five. Run nothing else.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from asd_core.model.training import train
 from asd_core.settings import resolve_settings
 from benchmarks.measuring import CLIP_S, MB, hardware, measure, timed, write_fan_clips
 
-_TIMED_EPOCHS = (1, 3)
+_TIMED_EPOCHS = (1, 9)
 _REPEATS = 5
 
 Row = tuple[str, str, str, str, int]
@@ -70,12 +71,16 @@ def import_clips(paths: list[Path], folder: Path) -> float:
     return timed(import_recordings, workspace, paths, machine.id, label="healthy")
 
 
+def _middle(runs: list[tuple[float, int]]) -> tuple[float, int]:
+    return sorted(runs)[len(runs) // 2]
+
+
 def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
     every = write_fan_clips(folder / "clips", clips * (11 if tenfold else 2))
     new, healthy, every = every[:clips], every[clips : 2 * clips], every[clips:]
     model, large = folder / "fan.asd", folder / "large.asd"
 
-    training_s, peak = measure(train_default, healthy, model)
+    training_s, peak = _middle([measure(train_default, healthy, model) for _ in range(_REPEATS)])
     job = f"Train and calibrate on {clips:,} clips"
     if peer:
         peer_s, peer_peak = measure(train_peer, healthy)
@@ -87,10 +92,12 @@ def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
     else:
         yield job, f"{training_s:.1f} s", "", "under 1,000 MB", peak
 
-    one_s, peak = measure(score, model, new, 1, cores=1)
+    # By turns, so that both meet the same load on a shared computer.
+    pairs = [[measure(score, model, new, n, cores=n) for n in (1, 2)] for _ in range(_REPEATS)]
+    one_s, peak = _middle([one for one, _ in pairs])
     pace = f"{clips * CLIP_S / one_s:,.0f} times real time"
     yield f"Score {clips:,} clips, one core", f"{one_s:.1f} s", pace, "1,000 times", peak
-    two_s, peak = measure(score, model, new, 2)
+    two_s, peak = _middle([two for _, two in pairs])
     gain = f"{one_s / two_s:.2f} times one core"
     yield f"Score {clips:,} clips, two cores", f"{two_s:.1f} s", gain, "1.7 times", peak
     (command_s, starter), peak = measure(score_command, model, new[0])

@@ -105,6 +105,13 @@ def find_dropouts(samples: Array, rate: int) -> list[tuple[int, int]]:
     least = max(_DROPOUT_SAMPLES, round(_DROPOUT_S * rate))
     step = least // 2
     blocks = samples[: len(samples) // step * step].reshape(-1, step)
+    # Two samples of each block rule most blocks out at little cost.
+    first = blocks[:, 0]
+    maybe = blocks[
+        np.maximum(np.abs(blocks[:, 1] - first), np.abs(blocks[:, -1] - first)) <= _DITHER
+    ]
+    if (np.abs(maybe - maybe[:, :1]).max(axis=1) > _DITHER).all():
+        return []
     swings = np.abs(blocks - blocks[:, :1]).max(axis=1)
     tolerance = _DITHER if np.median(swings) > _AMID_DITHER * _DITHER else 0
     if swings.min() > tolerance:

@@ -5,6 +5,7 @@ import numpy as np
 from asd_core.arrays import Array, spread_evenly
 
 _SAME_SOUND_DB = 0.02
+_VALUES_IN_CACHE = 2**18
 
 
 class BandMatcher:
@@ -14,8 +15,10 @@ class BandMatcher:
         self.width, self.bands = width, references.shape[1] // width
         # Centred, so that float32 keeps small distances between levels near -100 dB.
         self._centre = references.mean(axis=0)
-        self._cut_references = np.ascontiguousarray(self._cut(references).swapaxes(1, 2))
-        self._norms = np.square(self._cut_references).sum(axis=1, keepdims=True)
+        cut = self._cut(references).swapaxes(1, 2)
+        # With a 1 after each row's values, one product gives |reference|² - 2 row · reference.
+        norms = np.square(cut).sum(axis=1, keepdims=True)
+        self._terms = np.ascontiguousarray(np.concatenate([-2 * cut, norms], axis=1))
 
     def _cut(self, rows: Array) -> Array:
         """To (bands, rows, width)."""
@@ -28,11 +31,13 @@ class BandMatcher:
         `barred` is (rows, references).
         """
         cut = self._cut(rows)
-        squares = (-2 * cut) @ self._cut_references
-        squares += self._norms
-        if barred.any():
-            squares += np.where(barred, np.float32(np.inf), np.float32(0))
-        least = squares.min(axis=2) + np.square(cut).sum(axis=2)
+        with_ones = np.concatenate([cut, np.ones_like(cut[..., :1])], axis=2)
+        least, (barred_rows, barred_references) = np.square(cut).sum(axis=2), np.nonzero(barred)
+        step = max(1, _VALUES_IN_CACHE // barred.size)
+        for bands in (slice(first, first + step) for first in range(0, self.bands, step)):
+            squares = with_ones[bands] @ self._terms[bands]
+            squares[:, barred_rows, barred_references] = np.inf
+            least[bands] += squares.min(axis=2)
         return np.sqrt(np.maximum(least, 0) / self.width).T
 
 
@@ -43,10 +48,10 @@ def highest_among_others(peaks: Array, groups: Array, rows: Array) -> Array:
     return np.where(groups[rows, None] == holder, runner_up, peaks.max(axis=0))
 
 
-def is_same_sound(references: Array, row: Array) -> Array:
-    """True for references that are this very window, unless that would leave none."""
-    same = np.abs(references - row).mean(axis=1) < _SAME_SOUND_DB
-    return same & (not same.all())
+def is_same_sound(references: Array, rows: Array) -> Array:
+    """(rows, references): true for one that is this very window, unless that would leave none."""
+    same = np.abs(references - rows[:, None]).mean(axis=2) < _SAME_SOUND_DB
+    return same & ~same.all(axis=1, keepdims=True)
 
 
 def representatives(points: Array, most: int) -> Array:

@@ -30,6 +30,7 @@ from asd_core.progress import Progress
 
 MOST_REFERENCES = 1000
 _MOST_TO_STANDARDISE = 120
+_MOST_AT_ONCE = 32
 _EVIDENCE_SHARPNESS = 1.25
 _MATCHED = ("steady", "impacts", "fine", "rhythm")
 _PEAKS = ("tones", "pulses")
@@ -92,12 +93,18 @@ class Bands(Detector[BandsSettings]):
         self._handicaps = self._handicaps_for(views)
 
     def score(self, features: Arrays) -> float:
-        sharpened = self._standardised(features)[1] * self.settings.sharpness
-        soft_maximum = np.logaddexp.reduce(sharpened) - np.log(len(sharpened))
-        return float(soft_maximum / self.settings.sharpness)
+        return self.score_each([features])[0]
+
+    def score_each(self, windows: Sequence[Arrays]) -> list[float]:
+        scores = []
+        for first in range(0, len(windows), _MOST_AT_ONCE):
+            standardised = self._standardised(windows[first : first + _MOST_AT_ONCE])[1]
+            soft = np.logaddexp.reduce(standardised * self.settings.sharpness, axis=1)
+            scores += ((soft - np.log(len(self._readings))) / self.settings.sharpness).tolist()
+        return scores
 
     def evidence(self, features: Arrays) -> Evidence:
-        distances, standardised = self._standardised(features)
+        distances, (standardised,) = self._standardised([features])
         # Softer than the score: a reading that would raise the alarm alone is worth telling too.
         level = np.minimum(standardised, self.highest_healthy_score)
         shares = softmax(_EVIDENCE_SHARPNESS * level + np.log1p(standardised - level))
@@ -213,24 +220,24 @@ class Bands(Detector[BandsSettings]):
             totals.append((ratios**reading.power @ weight / weight.sum()) ** (1 / reading.power))
         return np.stack(totals, axis=1)
 
-    def _standardised(self, features: Arrays) -> tuple[Arrays, Array]:
+    def _standardised(self, windows: Sequence[Arrays]) -> tuple[Arrays, Array]:
+        """Distances, and (windows, readings), for windows of one bandwidth."""
+        views = {view: np.stack([each[view] for each in windows]) for view in self._edges}
         # A training window is scored without itself.
-        itself = is_same_sound(self._references["impacts"], features["impacts"])[None]
-        one_row = {view: features[view][None] for view in self._edges}
-        distances = self._distances(one_row, itself, self._known)
-        weights = self._weights(float(features.get("bandwidth_hz", np.inf)))
-        totals = self._totals(distances, weights)[0]
+        itself = is_same_sound(self._references["impacts"], views["impacts"])
+        distances = self._distances(views, itself, self._known)
+        weights = self._weights(float(windows[0].get("bandwidth_hz", np.inf)))
+        totals = self._totals(distances, weights)
         standardised = (np.log(totals) - self._centres) / self._spreads
-        settings = self.settings
         # A log alone would let a gross fault hide under the wide threshold of a few clips.
         for place, reading in enumerate(self._readings):
             if reading.gross_db is None:
-                gross = (totals[place] - settings.gross_ratio) / self._spreads[place]
+                gross = (totals[:, place] - self.settings.gross_ratio) / self._spreads[place]
             else:
-                beyond = distances[reading.view][0] - 2 * self._usual[reading.view]
-                worst = beyond[weights[reading.view] > 0].max()
-                gross = (worst - reading.gross_db) / settings.gross_db_a_point
-            standardised[place] += max(0, gross)
+                beyond = distances[reading.view] - 2 * self._usual[reading.view]
+                worst = beyond[:, weights[reading.view] > 0].max(axis=1)
+                gross = (worst - reading.gross_db) / self.settings.gross_db_a_point
+            standardised[:, place] += np.maximum(0, gross)
         return distances, standardised - self._handicaps
 
 

@@ -98,6 +98,10 @@ class Detector(Part[S]):
     def score(self, features: Arrays) -> float:
         """Higher is more anomalous, on an unbounded scale such as a log error or a logit."""
 
+    def score_each(self, windows: Sequence[Arrays]) -> list[float]:
+        """Of full-band windows, for a detector that can score many faster than one by one."""
+        return [self.score(features) for features in windows]
+
     @abstractmethod
     def evidence(self, features: Arrays) -> Evidence:
         """What made the score."""

@@ -32,16 +32,16 @@ class OwnTones:
 
     def __init__(self, places: Array, weights: Array, fine: Array, recipe: OwnToneRecipe) -> None:
         self.places, self.weights, self._recipe = places, weights, recipe
-        self._levels = tone_levels(fine, places)
+        self._levels = np.ascontiguousarray(tone_levels(fine, places).T[:, None])
 
     def distances(self, fine: Array, barred: Array) -> Array:
         """(rows, tones + 1) dB to the nearest level in a reference that is not barred.
 
         The last column is the tone that never changes.
         """
-        gaps = np.abs(tone_levels(fine, self.places)[:, None] - self._levels)
-        gaps[barred] = np.inf
-        nearest = np.column_stack([gaps.min(axis=1), np.zeros(len(fine))])
+        gaps = np.abs(tone_levels(fine, self.places).T[..., None] - self._levels)
+        gaps[:, barred] = np.inf
+        nearest = np.column_stack([gaps.min(axis=2).T, np.zeros(len(fine))])
         return nearest + self._recipe.own_slack_db
 
     def weights_below(self, place: int) -> Array:

@@ -1,7 +1,8 @@
 """What `Model.explain` gives."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from asd_core.arrays import Array
@@ -68,8 +69,8 @@ class Explanation:
     changes: tuple[Change, ...] = field(default=(), repr=False)
     further: tuple[str, ...] = ()
     """Sentences on the lesser changes."""
-    timbre: tuple[str, ...] | None = None
-    """Such as "rougher"; None where the healthy sound is not at hand to compare with."""
+    compare_timbre: Callable[[], tuple[str, ...] | None] | None = field(default=None, repr=False)
+    """It costs as much as all the rest, and a long report shows it for a few clips only."""
     features: Mapping[str, float] = field(default_factory=dict)
     """The detector's own named features, in standard deviations from healthy."""
     standing: Standing | None = field(default=None, repr=False)
@@ -91,6 +92,11 @@ class Explanation:
     def summary(self) -> str:
         matched = match_sentence(self.changes, self.mechanics) if self.mechanics else ""
         return " ".join(filter(None, [*self.sentences, matched]))
+
+    @cached_property
+    def timbre(self) -> tuple[str, ...] | None:
+        """Such as "rougher"; None where the healthy sound is not at hand to compare with."""
+        return self.compare_timbre() if self.compare_timbre else None
 
     @property
     def timbre_sentence(self) -> str:

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from asd_core.arrays import Array
 from asd_core.features.spectra import POWER_FLOOR, stft
+from asd_core.parallel import map_in_threads
 
 
 def adjoint(matrices: Array) -> Array:
@@ -15,11 +16,12 @@ def adjoint(matrices: Array) -> Array:
 
 def covariances(windows: Sequence[Array], size: int) -> Array:
     """(windows, bins, channels, channels), from (channels, samples) windows."""
-    found = []
-    for samples in windows:
+
+    def of_window(samples: Array) -> Array:
         spectra = np.ascontiguousarray(stft(samples, size=size, hop=size // 2).swapaxes(0, 1))
-        found.append(spectra @ adjoint(spectra) / spectra.shape[-1])
-    return np.array(found, dtype=complex)
+        return spectra @ adjoint(spectra) / spectra.shape[-1]
+
+    return np.array(list(map_in_threads(of_window, windows)), dtype=complex)
 
 
 def loaded(matrices: Array, share: float) -> Array:

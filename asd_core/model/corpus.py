@@ -21,7 +21,7 @@ from asd_core.parallel import map_in_threads
 from asd_core.progress import Progress
 
 _HIGHEST_MODEL_RATE = 192_000
-_KEPT_BYTES = 192 * 2**20
+_KEPT_BYTES = 320 * 2**20
 _CLIPS_TO_CHOOSE_CHANNELS = 9
 
 

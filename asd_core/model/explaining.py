@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -77,7 +78,7 @@ def explain_recording(
         regions=findings.regions,
         changes=findings.changes,
         further=findings.further,
-        timbre=None if judged.bandwidth_hz else _timbre(model, comparison),
+        compare_timbre=None if judged.bandwidth_hz else partial(_timbre, model, comparison),
         features=evidence.features,
         standing=Standing(
             assessment.score,

@@ -82,6 +82,10 @@ class _Described:
     others: dict[str, list[Arrays]]
 
 
+_Round = tuple[tuple[Branch, ...], dict[int, Array], list[list[Array]]]
+"""Branches fitted without a fold, their scores of its windows, and of some of those cut short."""
+
+
 class Fitter:
     def __init__(self, corpus: Corpus, plan: Plan, extras: Extras, seed: int) -> None:
         self.corpus, self.plan, self.extras = corpus, plan, extras
@@ -101,21 +105,34 @@ class Fitter:
         to_crop = np.concatenate(folds)
         to_crop = to_crop[spread_evenly(len(to_crop), _MOST_CROPPED)]
         crop_s = self._crop_lengths()
-        crops = []
-        for number, held in enumerate(rounds):
-            step = span(progress, steps[number], steps[number + 1])
+
+        def one_round(number: int, step: Progress = silent) -> _Round:
+            held = rounds[number]
             used = np.setdiff1d(everything, held)
             described = list(fixed)
             if self.plan.refits_filter:
                 described.append(self._describe(self._fit_filter(used, silent), span(step, 0, 0.5)))
                 step = span(step, 0.5, 1)
             branches = tuple(self._fit_branch(each, used, step) for each in described)
-            for index in held:
-                pairs = zip(branches, described, strict=True)
-                scores = [branch.detector.score(each.healthy[index]) for branch, each in pairs]
-                self.scores_by_window[int(index)] = np.array(scores)
-            crops += [self._crop_scores(branches, i, crop_s) for i in np.intersect1d(held, to_crop)]
-            step(1, "Setting the threshold from held-out recordings")
+            by_branch = [
+                branch.detector.score_each([each.healthy[index] for index in held])
+                for branch, each in zip(branches, described, strict=True)
+            ]
+            scores = dict(zip(held.tolist(), np.transpose(by_branch), strict=True))
+            cropped = np.intersect1d(held, to_crop)
+            crops = [[*self._crop_scores(branches, i, crop_s), scores[i]] for i in cropped]
+            return branches, scores, crops
+
+        numbers = range(len(rounds))
+        done = (one_round(n, span(progress, steps[n], steps[n + 1])) for n in numbers)
+        # Other plans keep the cores busy within a round.
+        is_light = self.plan.detector is Bands and not self.plan.refits_filter
+        crops = []
+        for number, result in enumerate(map_in_threads(one_round, numbers) if is_light else done):
+            branches, scores, more_crops = result
+            self.scores_by_window |= scores
+            crops += more_crops
+            progress(steps[number + 1], "Setting the threshold from held-out recordings")
         groups = {self.corpus.windows[index].group for index in self.scores_by_window}
         all_scores = np.stack(list(self.scores_by_window.values()))
         all_scores = np.minimum(all_scores, self.plan.detector.highest_healthy_score)
@@ -229,7 +246,7 @@ class Fitter:
         return np.array(sorted(shorter | {window_s}))
 
     def _crop_scores(self, branches: Sequence[Branch], index: int, crop_s: Array) -> Array:
-        """(lengths, branches): how a held-out window scores when it is cut short."""
+        """(lengths - 1, branches): how a held-out window scores when it is cut short."""
         samples = self.corpus.samples(self.corpus.windows[index])
         rng = np.random.default_rng([self.setup.seed, index])
         rows = []
@@ -238,4 +255,4 @@ class Fitter:
             start = rng.integers(samples.shape[1] - length + 1)
             crop = samples[:, start : start + length]
             rows.append([branch.detector.score(branch.describe(crop)) for branch in branches])
-        return np.array([*rows, self.scores_by_window[int(index)]])
+        return np.array(rows)

@@ -28,8 +28,8 @@ Work = Callable[[Model, Source], R]
 
 COLUMNS = ("file", "score", "threshold", "verdict", "problem", "cause", "trained_on")
 # Threads start at once but share the interpreter's lock; processes take a moment to start.
-_PROCESS_START_S = 0.7
-_THREAD_EFFICIENCY = 0.85
+_PROCESS_START_S = 0.4
+_THREAD_EFFICIENCY = 0.75
 _MOST_THREADS = 4
 _TIMED_CLIPS_A_THREAD = 8
 _MOST_CLIPS_A_PARCEL = 16
@@ -142,8 +142,8 @@ def _on_cores(work: Work[R], model: Model, sources: Sequence[Source], jobs: int)
         if saved_s <= _PROCESS_START_S or multiprocessing.current_process().daemon:
             yield from pool.map(work, rest)
             return
-    with process_pool(min(jobs, len(rest)), model_bytes(model)) as pool:
-        yield from _in_parcels(pool, work, rest)
+    with process_pool(min(jobs - 1, len(rest)), model_bytes(model)) as pool:
+        yield from _in_parcels(pool.with_caller(model), work, rest)
 
 
 def _in_parcels(pool: Pool, work: Work[R], sources: Sequence[Source]) -> Iterator[R]:
@@ -153,8 +153,9 @@ def _in_parcels(pool: Pool, work: Work[R], sources: Sequence[Source]) -> Iterato
         yield from results
 
 
-def _work_through(work: Work[R], saved_model: bytes, parcel: Parcel) -> list[R]:
-    return [work(_loaded(saved_model), source) for source in parcel.open()]
+def _work_through(work: Work[R], shared: Model | bytes, parcel: Parcel) -> list[R]:
+    model = _loaded(shared) if isinstance(shared, bytes) else shared
+    return [work(model, source) for source in parcel.open()]
 
 
 @lru_cache(maxsize=1)

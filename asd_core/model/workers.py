@@ -39,6 +39,19 @@ class Pool:
         """`function(shared, item)` for each item, in order, running only a little ahead."""
         return in_order(partial(self.submit, function), items, 4 * self.size)
 
+    def with_caller(self, shared: object) -> "Pool":
+        """One worker more: the calling thread, whenever each of the others has work waiting."""
+        waiting: list[Any] = []
+
+        def submit(function: Callable[[Any, Any], Any], item: Any) -> Any:
+            waiting[:] = [future for future in waiting if not future.done()]
+            if len(waiting) < 2 * self.size:
+                waiting.append(self.submit(function, item))
+                return waiting[-1]
+            return _Deferred(partial(_itself, function(shared, item)))
+
+        return Pool(self.size + 1, submit)
+
 
 @dataclass(frozen=True)
 class _Deferred:
