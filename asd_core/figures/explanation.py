@@ -1,5 +1,6 @@
 """The figures of an explanation, for the Explain page and the report alike."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from asd_core.figures.trend import timeline_figure
 VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
 _VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burst": "impacts"}
 _MARKED_DB = 1.0
+_AROUND_A_TONE_HZ = 150
 _MOST_POINTS = 700
 _MOST_HEALTHY_DOTS = 400
 _FARTHEST_SPANS = 2
@@ -49,6 +51,13 @@ def range_figure(why: Explanation, view: str) -> go.Figure:
     """The spectrum against the healthy range, with what lies outside that range filled in."""
     spectrum = why.spectra[view]
     axis = FrequencyAxis(0, float(spectrum.hz[-1]))
+    if view == telling_view(why) == "fine":
+        # Across the whole spectrum, one tone is thinner than a pixel.
+        tone = why.changes[0]
+        margin = max(_AROUND_A_TONE_HZ, tone.high_hz - tone.low_hz)
+        axis = FrequencyAxis(max(0, tone.low_hz - margin), min(axis.high_hz, tone.high_hz + margin))
+        shown = (spectrum.hz >= axis.low_hz) & (spectrum.hz <= axis.high_hz)
+        spectrum = HealthyRange(*(values[shown] for values in astuple(spectrum)))
     x = np.round(axis.position(spectrum.hz), 4)
     healthy = _area([(x, spectrum.lowest, spectrum.highest)], "Healthy range", theme.HEALTHY, 0.25)
     own = go.Scatter(

@@ -13,6 +13,8 @@ def trust_statement(model: Model) -> str:
     count, rate = model.held_out.groups, model.false_alarm_rate
     needed = math.ceil(1 / rate - 1)
     aim = f"{rate * 100:.2g}% false alarms"
+    is_grouped = count < sum(clip.held_out_score is not None for clip in model.clips)
+    counted = f"{count} {'sittings or units' if is_grouped else 'healthy recordings'}"
     if model.recipe.provisional:
         return (
             "Provisional: the healthy sound comes from one or two sittings, so the model has not "
@@ -21,12 +23,12 @@ def trust_statement(model: Model) -> str:
         )
     if count < needed:
         return (
-            f"The threshold aims for about {aim}, but is an estimate from only {count} healthy "
-            f"recordings: measuring that rate takes {needed}. It is set cautiously, so subtle "
+            f"The threshold aims for about {aim}, but is an estimate from only {counted}: "
+            f"measuring that rate takes {needed}. It is set cautiously, so subtle "
             f"faults will come out as check or normal.{_advice(model)}"
         )
     return (
-        f"The threshold gives about {aim}, measured on {count} healthy recordings that were each "
+        f"The threshold gives about {aim}, measured on {counted} that were each "
         "held out of training. That holds while the machine runs as it did in them."
         + _advice(model)
     )

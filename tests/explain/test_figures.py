@@ -97,6 +97,15 @@ def test_the_spectrum_marks_only_what_is_outside_the_healthy_range(rig, steady_m
         assert np.nanpercentile(hz, [25, 75]) == pytest.approx([np.mean(band)] * 2, rel=0.15)
 
 
+def test_the_spectrum_closes_in_on_a_changed_tone(rig, steady_model):
+    why = steady_model.explain(rig.source(rig.noise(100) + rig.tone(600, 0.005)))
+    figure = figures.range_figure(why, figures.telling_view(why))
+    hz = FrequencyAxis(0, 7000).hz
+    assert hz(figure.layout.xaxis.range) == pytest.approx((430, 770), abs=10)
+    quieter = next(trace for trace in figure.data if trace.name == "Quieter")
+    assert hz(quieter.x[np.nanargmin(np.abs(hz(quieter.x) - 600))]) == pytest.approx(600, abs=4)
+
+
 def test_what_is_marked_outside_the_range_never_reaches_into_it(rig, steady_model):
     why = steady_model.explain(rig.source(rig.steady(100) + 2 * rig.noise(100, 3000, 4000)))
     traces = {trace.name: trace for trace in figures.range_figure(why, "impacts").data}
