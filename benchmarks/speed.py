@@ -117,6 +117,9 @@ def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
     yield slower(f"Train on {many}", training_s, measure(train_default, every, large), 12)
     job = f"Score {clips:,} clips on one core, trained on {many}"
     yield slower(job, one_s, measure(score, large, new, 1, cores=1), 3)
+    (one_s, _), (two_s, peak) = (measure(score, large, every, n, cores=n) for n in (1, 2))
+    gain = f"{one_s / two_s:.2f} times one core ({one_s:.1f} s)"
+    yield f"Score {many}, two cores", f"{two_s:.1f} s", gain, "1.7 times", peak
 
 
 def main() -> None:

@@ -9,6 +9,8 @@ from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from asd_core.errors import AsdError
@@ -34,10 +36,11 @@ class Pool:
 
     size: int
     submit: Callable[[Callable[[Any, Any], Any], Any], Any]
+    ahead_each: int = 4
 
     def map(self, function: Callable[[Any, T], R], items: Iterable[T]) -> Iterator[R]:
         """`function(shared, item)` for each item, in order, running only a little ahead."""
-        return in_order(partial(self.submit, function), items, 4 * self.size)
+        return in_order(partial(self.submit, function), items, self.ahead_each * self.size)
 
     def with_caller(self, shared: object) -> "Pool":
         """One worker more: the calling thread, whenever each of the others has work waiting."""
@@ -50,7 +53,8 @@ class Pool:
                 return waiting[-1]
             return _Deferred(partial(_itself, function(shared, item)))
 
-        return Pool(self.size + 1, submit)
+        # Far enough ahead that the caller is kept busy while the others start.
+        return Pool(self.size + 1, submit, 3 * self.ahead_each)
 
 
 @dataclass(frozen=True)
@@ -75,27 +79,30 @@ def thread_pool(size: int, shared: object = None) -> Iterator[Pool]:
 
 
 @contextmanager
-def process_pool(size: int, shared: object = None) -> Iterator[Pool]:
+def process_pool(size: int, shared: bytes = b"") -> Iterator[Pool]:
     """Loky's workers never run the calling script again, so it needs no `__main__` guard."""
     from joblib.externals.loky import ProcessPoolExecutor
 
-    executor = ProcessPoolExecutor(
-        size, timeout=_IDLE_S, initializer=_keep, initargs=(shared,), env=_ONE_THREAD
-    )
-    try:
-        with warnings.catch_warnings():
-            # Loky replaces a worker that left while idle, and says so.
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+    # Sent down a pipe, `shared` would keep the caller waiting for each worker in turn to start.
+    with TemporaryDirectory() as folder, warnings.catch_warnings():
+        file = Path(folder, "shared")
+        file.write_bytes(shared)
+        executor = ProcessPoolExecutor(
+            size, timeout=_IDLE_S, initializer=_keep, initargs=(file,), env=_ONE_THREAD
+        )
+        # Loky replaces a worker that left while idle, and says so.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
+        try:
             yield Pool(size, partial(executor.submit, _call))
-    except BrokenExecutor as error:
-        raise AsdError(_WORKER_DIED) from error
-    finally:
-        executor.shutdown(kill_workers=True)
+        except BrokenExecutor as error:
+            raise AsdError(_WORKER_DIED) from error
+        finally:
+            executor.shutdown(kill_workers=True)
 
 
-def _keep(shared: object) -> None:
+def _keep(file: Path) -> None:
     global _shared
-    _shared = shared
+    _shared = file.read_bytes()
 
 
 def _call(function: Callable[[Any, T], R], item: T) -> R:

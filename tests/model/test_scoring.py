@@ -123,8 +123,8 @@ def test_processes_give_the_same_scores_in_a_script_without_a_guard(folder, expe
 
 
 def test_stopping_early_ends_the_worker_processes():
-    with process_pool(1, "") as pool:
-        next(pool.map(operator.add, ["text"] * 100))
+    with process_pool(1) as pool:
+        next(pool.map(operator.add, [b"more"] * 100))
         (worker,) = [child for child in multiprocessing.active_children() if "Loky" in child.name]
     assert not worker.is_alive()
 
