@@ -6,7 +6,7 @@ from asd_core.detectors.registry import DEFAULT_DETECTOR
 from asd_core.model.model import Model
 
 # Rounded from the valve's row under "More recordings" in docs/figures.md, at 5% false alarms.
-_CAUGHT = {3: "almost none", 5: "4 in 10", 10: "2 in 3", 20: "over 8 in 10", 50: "over 9 in 10"}
+_CAUGHT = {3: "almost none", 5: "3 in 10", 10: "2 in 3", 20: "over 8 in 10", 50: "over 9 in 10"}
 
 
 def trust_statement(model: Model) -> str:

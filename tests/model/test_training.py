@@ -125,6 +125,9 @@ def test_whole_groups_are_held_out():
     table = pd.DataFrame({"file": [c.name for c in clips], "group": list("abcde") * 2})
     grouped, apart = asd_core.train(clips, metadata=table), asd_core.train(clips)
     assert (grouped.held_out.groups, apart.held_out.groups) == (5, 10)
+    assert "only 5 sittings or units" in grouped.trust
+    assert "only 10 healthy recordings" in apart.trust
+    assert "10 recordings caught 2 in 3 of the faults, and 20 caught over 8 in 10" in apart.trust
     new = fans(11)[5:]
     assert "anomalous" not in set(grouped.score(new).verdict)
     assert "anomalous" in set(apart.score(new).verdict)
