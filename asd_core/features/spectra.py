@@ -9,8 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from asd_core.arrays import Array
 
 POWER_FLOOR = 1e-20
-_VALUES_AT_ONCE = 2**16
+_VALUES_AT_ONCE = 2**17
 """Blocks that stay in the cache are four times faster than one large transform."""
+_BANDS_AT_ONCE = 32
 
 
 def frame_length(seconds: float, rate: int) -> int:
@@ -68,11 +69,25 @@ def power_spectrogram(
     rows = size // 2 + 1 if pooling is None else len(pooling)
     power = np.empty((*frames.shape[:-1], rows), np.result_type(samples, window))
     step = max(1, _VALUES_AT_ONCE // size)
+    pieces = [] if pooling is None else _pieces(pooling)
     for start in range(0, frames.shape[-2], step):
         block = np.abs(scipy.fft.rfft(frames[..., start : start + step, :] * window))
-        block *= block
-        power[..., start : start + step, :] = block if pooling is None else block @ pooling.T
+        out = power[..., start : start + step, :]
+        np.square(block, out=out if pooling is None else block)
+        for bands, bins, weights in pieces:
+            np.matmul(block[..., bins], weights, out=out[..., bands])
     return power.swapaxes(-1, -2)
+
+
+def _pieces(pooling: Array) -> list[tuple[slice, slice, Array]]:
+    """A few bands at a time, with the bins that they draw on: the rest of the matrix is zeros."""
+    pieces = []
+    for first in range(0, len(pooling), _BANDS_AT_ONCE):
+        bands = slice(first, first + _BANDS_AT_ONCE)
+        is_used = pooling[bands].any(axis=0)
+        bins = slice(is_used.argmax(), len(is_used) - is_used[::-1].argmax())
+        pieces.append((bands, bins, pooling[bands, bins].T))
+    return pieces
 
 
 def to_db(power: Array, *, floor: float = POWER_FLOOR) -> Array:

@@ -21,6 +21,8 @@ from asd_core.progress import Progress, silent, span
 
 _FOLDS = 5
 _FOLDS_WHERE_CHEAP = 10
+_MOST_GROUPS_FOR_MORE_FOLDS = 200
+"""With more, a model that lacks a fifth of them scores much as the whole one does."""
 _MOST_GROUPS_FOR_COSTLY_FOLDS = 100
 _MOST_GROUPS_FOR_FILTER_FOLDS = 100
 _MOST_FILTER_WINDOWS = 64
@@ -47,7 +49,8 @@ class Plan:
             return min(groups, _FOLDS) if groups <= _MOST_GROUPS_FOR_COSTLY_FOLDS else 1
         if self.refits_filter:
             return min(groups, _FOLDS) if groups <= _MOST_GROUPS_FOR_FILTER_FOLDS else 1
-        return min(groups, _FOLDS_WHERE_CHEAP if self.detector is Bands else _FOLDS)
+        takes_more = self.detector is Bands and groups <= _MOST_GROUPS_FOR_MORE_FOLDS
+        return min(groups, _FOLDS_WHERE_CHEAP if takes_more else _FOLDS)
 
     def estimate_seconds(self, clips: int, audio_s: float) -> float:
         """Rough time to train on two cores."""
