@@ -1,7 +1,7 @@
 """Do explanations point at, and name, faults whose place and kind are known?
 
 Synthetic faults are added to real healthy clips that `bands` calls normal, each at the least
-strength at which it is flagged. Seeds below 100 were used while building the explanations.
+strength at which it is flagged. Seeds below 200 were used while building the explanations.
 """
 
 import argparse
@@ -197,7 +197,7 @@ def _row(name: str, outcomes: Sequence[Outcome], never: int) -> list[object]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[100, 101])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201])
     parser.add_argument("--faults", type=int, default=48, help="for each set and seed")
     add_data_option(parser)
     options = parser.parse_args()
