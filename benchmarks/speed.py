@@ -1,9 +1,9 @@
 """The default detector's speed from files, with peak memory: python -m benchmarks.speed
 
-Ten-second 16 kHz WAV files of a synthetic fan, in the system's temporary folder (7 GB with the
+Ten-second 16 kHz WAV files of a synthetic fan, in the system's temporary folder (9 GB with the
 tenfold rows). Each job runs in a fresh process, confined to its cores where the system allows.
-Times are wall-clock and leave out imports, except in the whole-process row. Those of
-`bands` at the smaller size are medians of five. Run nothing else.
+Times are wall-clock and leave out imports, except in the whole-process row. At the smaller size,
+all but the peer's are medians of five. Run nothing else.
 """
 
 import argparse
@@ -112,7 +112,9 @@ def rows(folder: Path, clips: int, tenfold: bool, peer: bool) -> Iterator[Row]:
         return job, f"{large_s:.1f} s", ratio, f"at most {most} times", peak
 
     many = f"{len(every):,} clips"
-    import_s, _ = measure(import_clips, healthy, folder / "workspace")
+    import_s, _ = _middle(
+        [measure(import_clips, healthy, folder / f"small-{run}") for run in range(_REPEATS)]
+    )
     yield slower(f"Import {many}", import_s, measure(import_clips, every, folder / "large"), 12)
     yield slower(f"Train on {many}", training_s, measure(train_default, every, large), 12)
     job = f"Score {clips:,} clips on one core, trained on {many}"
