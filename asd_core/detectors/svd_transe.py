@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TransESettings(SvdSettings):
-    epochs: int = epochs_setting(12)
+    epochs: int = epochs_setting(10)
     learning_rate: float = learning_rate_setting(0.005)
     context: int = 11
     heads: int = 2
