@@ -84,7 +84,7 @@ def _pieces(pooling: Array) -> list[tuple[slice, slice, Array]]:
     pieces = []
     for first in range(0, len(pooling), _BANDS_AT_ONCE):
         bands = slice(first, first + _BANDS_AT_ONCE)
-        is_used = pooling[bands].any(axis=0)
+        is_used = np.asarray(pooling[bands].any(axis=0))
         bins = slice(is_used.argmax(), len(is_used) - is_used[::-1].argmax())
         pieces.append((bands, bins, pooling[bands, bins].T))
     return pieces

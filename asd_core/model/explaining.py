@@ -25,6 +25,11 @@ from asd_core.model.records import Assessment, WindowScore
 
 _TIMBRE_NEIGHBOURS = 5
 _MOST_TIMBRE_WORDS = 3
+_NEARLY_ALL = 0.99
+_CLEARER_FILTERED = (
+    "It stands out far more with the background filtered out, which is where the score comes "
+    "from. The levels given here are of the unfiltered sound."
+)
 _healthy_timbre: WeakKeyDictionary[Model, dict[int, Array]] = WeakKeyDictionary()
 
 
@@ -66,7 +71,10 @@ def explain_recording(
     if undone and findings.regions:
         change = undone.text.partition(", otherwise")[0]
         notes += (f"The set-up also seems changed ({change}). That is undone in all shown here.",)
-    evidence = max(branches, key=lambda branch: branch.weight).evidence
+    leading = max(branches, key=lambda branch: branch.weight)
+    if findings.changes and leading.filtered and branches[1:] and leading.weight > _NEARLY_ALL:
+        notes += (_CLEARER_FILTERED,)
+    evidence = leading.evidence
     return Explanation(
         source.name,
         model.recipe.detector,
