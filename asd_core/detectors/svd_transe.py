@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from asd_core.arrays import Array, Arrays, unnest
 from asd_core.detectors.reconstruction.front_ends import SvdReconstructor, SvdSettings
-from asd_core.detectors.reconstruction.schedule import epochs_setting, learning_rate_setting
+from asd_core.detectors.reconstruction.schedule import learning_rate_setting
 
 if TYPE_CHECKING:
     from torch import nn
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class TransESettings(SvdSettings):
-    epochs: int = epochs_setting(10)
     learning_rate: float = learning_rate_setting(0.005)
     context: int = 11
     heads: int = 2

@@ -9,7 +9,7 @@ import numpy as np
 from asd_core.arrays import Array, Arrays, nest, unnest
 from asd_core.detectors.base import TrainingData
 from asd_core.detectors.reconstruction.base import ReconstructionSettings, Reconstructor
-from asd_core.detectors.reconstruction.schedule import epochs_setting, learning_rate_setting
+from asd_core.detectors.reconstruction.schedule import epochs_setting
 from asd_core.features.frames import MelRecipe, log_mel
 from asd_core.features.svd import Basis, SvdRecipe, fit_basis, log_amplitudes
 from asd_core.part import Needs
@@ -26,9 +26,6 @@ class MelSettings(MelRecipe, ReconstructionSettings):
 @dataclass(frozen=True)
 class SvdSettings(SvdRecipe, ReconstructionSettings):
     """Of the autoencoders on feature-grams."""
-
-    epochs: int = epochs_setting(9)
-    learning_rate: float = learning_rate_setting(0.007)
 
 
 M = TypeVar("M", bound=MelSettings)
