@@ -13,6 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+from asd_core.atomic import write_atomically
 from asd_core.errors import AsdError
 from asd_core.model.journal import code_digest
 from asd_core.parallel import in_order, one_blas_thread
@@ -86,7 +87,7 @@ def process_pool(size: int, shared: bytes = b"") -> Iterator[Pool]:
     # Sent down a pipe, `shared` would keep the caller waiting for each worker in turn to start.
     with TemporaryDirectory() as folder, warnings.catch_warnings():
         file = Path(folder, "shared")
-        file.write_bytes(shared)
+        write_atomically(file, shared)
         executor = ProcessPoolExecutor(
             size, timeout=_IDLE_S, initializer=_keep, initargs=(file,), env=_ONE_THREAD
         )
