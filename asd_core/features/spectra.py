@@ -73,7 +73,10 @@ def power_spectrogram(
     for start in range(0, frames.shape[-2], step):
         block = np.abs(scipy.fft.rfft(frames[..., start : start + step, :] * window))
         out = power[..., start : start + step, :]
-        np.square(block, out=out if pooling is None else block)
+        if pooling is None:
+            np.square(block, out=out)
+            continue
+        block *= block
         for bands, bins, weights in pieces:
             np.matmul(block[..., bins], weights, out=out[..., bands])
     return power.swapaxes(-1, -2)
