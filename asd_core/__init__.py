@@ -6,18 +6,16 @@ from typing import TYPE_CHECKING, Any
 from asd_core.errors import AsdError
 
 if TYPE_CHECKING:
-    from asd_core.model.file import load_model
-    from asd_core.model.model import Model
-    from asd_core.model.timbre_table import timbre
-    from asd_core.model.training import train
+    from asd_core.api import Model, load_model, train
+    from asd_core.explain.timbre_table import timbre
 
 __all__ = ["AsdError", "Model", "load_model", "timbre", "train"]
 
 # Imported on first use, so that `asd --help` and each command load only what they need.
-_HOMES = {"load_model": "file", "Model": "model", "timbre": "timbre_table", "train": "training"}
+_HOMES = {"load_model": "api", "Model": "api", "timbre": "explain.timbre_table", "train": "api"}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return resolve_name(f"asd_core.model.{_HOMES[name]}:{name}")
+    return resolve_name(f"asd_core.{_HOMES[name]}:{name}")

@@ -22,10 +22,11 @@ import soundfile
 
 import asd_core
 from asd_core import limits
-from asd_core.audio.facts import ClipFacts, clip_facts, with_stamp
+from asd_core.api import model_from_bytes
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
-from asd_core.model.file import model_bytes, model_from_bytes
+from asd_core.metadata.facts import ClipFacts, clip_facts, with_stamp
+from asd_core.model.file import model_bytes
 from asd_core.synthetic.machines import machine_sound
 from benchmarks.changes import encode
 

@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 import asd_core
+from asd_core.api import Model
 from asd_core.arrays import Array
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio
 from asd_core.evaluation.markdown import markdown_table
 from asd_core.explain.explanation import Explanation
 from asd_core.features.spectra import frame_length, hz_to_mel, istft, mel_to_hz, stft
-from asd_core.model.model import Model
 from benchmarks.planted import FAULTS, Fault
 from benchmarks.sets import Machine, add_data_option, in_memory, load_set
 

@@ -33,10 +33,10 @@ from asd_core.filters.correlation import Correlation
 from asd_core.filters.measures import rms, si_sdr
 from asd_core.filters.spectral import Spectral, SpectralSettings
 from asd_core.filters.unet.settings import CorrelationSettings
-from asd_core.model.fitting import Plan
-from asd_core.model.training import make_plan
 from asd_core.part import Setup
 from asd_core.progress import silent
+from asd_core.training.fitting import Plan
+from asd_core.training.train import make_plan
 from benchmarks import planted, sets
 
 RATE = 16_000

@@ -30,8 +30,8 @@ from asd_core.workspace.workspace import Workspace
 PHASES = ("upload", "import", "training", "save")
 _PRELOADED = [
     "asd_core.workspace.training",
-    "asd_core.model.training",
-    "asd_core.model.scoring",
+    "asd_core.training.train",
+    "asd_core.verdict.scoring",
     "pandas",
 ]
 _CLIPS = 12

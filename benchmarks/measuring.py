@@ -14,7 +14,7 @@ import numpy as np
 import psutil
 
 from asd_core.audio.sound import Audio
-from asd_core.parallel import core_count
+from asd_core.batch.parallel import core_count
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones, hall_noise
 

@@ -15,11 +15,10 @@ from tempfile import TemporaryDirectory
 
 import soundfile
 
+from asd_core.api import load_model, train
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sources import one_source
 from asd_core.evaluation.markdown import markdown_table
-from asd_core.model.file import load_model
-from asd_core.model.training import train
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones
 from benchmarks.measuring import MB, hardware, measure, write_fan_clips

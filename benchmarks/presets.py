@@ -15,9 +15,9 @@ import numpy as np
 
 from asd_core.audio.windows import WindowReader
 from asd_core.detectors.base import TrainingData
-from asd_core.model.training import make_plan
 from asd_core.part import Setup
 from asd_core.progress import silent
+from asd_core.training.train import make_plan
 from benchmarks.sets import Split, add_data_option, load_set
 
 

@@ -23,7 +23,7 @@ from asd_core.detectors.registry import detector_class
 from asd_core.evaluation import metrics
 from asd_core.evaluation.markdown import markdown_table
 from asd_core.evaluation.metrics import Estimate
-from asd_core.model.training import make_plan
+from asd_core.training.train import make_plan
 from benchmarks import sets
 from benchmarks.sets import Clip, Machine, Split
 

@@ -14,10 +14,10 @@ import numpy as np
 
 from asd_core.arrays import Array, spread_evenly
 from asd_core.audio.decode import read_audio
-from asd_core.audio.facts import clip_facts
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
 from asd_core.filters.measures import rms
+from asd_core.metadata.facts import clip_facts
 
 DATA = Path(os.environ.get("ASD_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 EQUALISED = "-equalised"

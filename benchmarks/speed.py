@@ -16,13 +16,12 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
+from asd_core.api import load_model, train
 from asd_core.audio.sources import find_sources
 from asd_core.detectors.registry import detector_class
 from asd_core.evaluation.markdown import markdown_table
-from asd_core.model.file import load_model
-from asd_core.model.scoring import assess_all
-from asd_core.model.training import train
 from asd_core.settings import resolve_settings
+from asd_core.verdict.scoring import assess_all
 from benchmarks.measuring import CLIP_S, MB, hardware, measure, timed, write_fan_clips
 
 _TIMED_EPOCHS = (1, 9)

@@ -2,7 +2,7 @@ from pathlib import PurePath
 
 import streamlit as st
 
-from asd_core.model.filtering import Filtering
+from asd_core.explain.listening import Filtering
 from pages.widgets import place, resources, selection, shell
 from pages.widgets.filter_report import filter_report
 from pages.widgets.player import player

@@ -6,6 +6,9 @@ import pytest
 import soundfile
 from hypothesis import settings
 
+import asd_core
+from asd_core.audio.sources import find_sources
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
@@ -59,3 +62,22 @@ def write(tmp_path):
 def own_workspace(tmp_path, monkeypatch):
     """No test touches the user's workspace."""
     monkeypatch.setenv("ASD_WORKSPACE", str(tmp_path / "workspace"))
+
+
+@pytest.fixture(scope="session")
+def gear(data):
+    """The real gear's (training, other healthy, faulty) sources: 2 s clips at 44.1 kHz."""
+    healthy = find_sources(data / "gear" / "normal")
+    training = [source for place, source in enumerate(healthy) if place // 5 % 2 == 0]
+    others = [source for source in healthy if source not in training]
+    return training, others[::5], find_sources(data / "gear" / "anomaly")[::9]
+
+
+@pytest.fixture(scope="session")
+def gear_model(gear):
+    return asd_core.train(gear[0])
+
+
+@pytest.fixture(scope="session")
+def valve_model(valve):
+    return asd_core.train(valve[0][1::2])

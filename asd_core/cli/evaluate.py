@@ -62,13 +62,13 @@ def command(
     Exit status: 0 if all was scored, 1 if a system could not run or a clip was unusable, 2 if
     the call could not start.
     """
+    from asd_core.batch.journal import open_journal
     from asd_core.evaluation.datasets import read_dataset
     from asd_core.evaluation.ground_truth import with_ground_truth
     from asd_core.evaluation.published import PAPER_TABLES
     from asd_core.evaluation.results import tabulate
     from asd_core.evaluation.runs import System, run_all
     from asd_core.evaluation.submission import make_folder, write_submissions
-    from asd_core.model.journal import open_journal
     from asd_core.model.model import checked_false_alarm_rate
 
     table = PAPER_TABLES[paper] if paper else None

@@ -63,9 +63,9 @@ def command(
     blades: Annotated[int, typer.Option(help="Blades or vanes on the shaft.")] = 0,
 ) -> None:
     """Say why recordings scored as they did: what changed, when, and how surely."""
+    from asd_core.api import load_model
     from asd_core.audio.sources import find_sources
-    from asd_core.model.explaining import explain_recording, model_facts
-    from asd_core.model.file import load_model
+    from asd_core.explain.recording import explain_recording, model_facts
 
     mechanics = _mechanics(rpm, bearing, teeth, blades)
     at_s = None if at is None else read_time(at)

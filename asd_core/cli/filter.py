@@ -15,11 +15,11 @@ def command(
     ] = False,
 ) -> None:
     """Write a recording with the noise turned down, at its true level."""
+    from asd_core.api import load_model
     from asd_core.audio.sources import one_source
     from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
     from asd_core.errors import AsdError, UnusableAudioError
-    from asd_core.model.file import load_model
-    from asd_core.model.filtering import Filtering
+    from asd_core.explain.listening import Filtering
 
     for given in (model, clip):
         if out.exists() and given.exists() and out.samefile(given):

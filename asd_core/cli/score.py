@@ -40,11 +40,11 @@ def command(
     Exit status: 0 if every file was scored, 1 if some were unusable, 2 if the call could not
     start, 3 if --fail-on was met.
     """
+    from asd_core.api import load_model
     from asd_core.audio.sources import find_sources
-    from asd_core.model.file import load_model
-    from asd_core.model.journal import open_journal
+    from asd_core.batch.journal import open_journal
     from asd_core.model.records import VERDICTS
-    from asd_core.model.scoring import score_table
+    from asd_core.verdict.scoring import score_table
 
     stretches = [parse_stretch(text) for text in exclude or ()]
     loaded = load_model(model)

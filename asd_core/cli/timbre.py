@@ -13,7 +13,7 @@ def command(
     out: Annotated[Path | None, typer.Option(help="Write the CSV here, not to the screen.")] = None,
 ) -> None:
     """Measure each recording's boominess, brightness, depth, roughness and more."""
-    from asd_core.model.timbre_table import timbre
+    from asd_core.explain.timbre_table import timbre
 
     with progress_bar() as progress:
         table = timbre(paths, progress=progress)

@@ -9,7 +9,7 @@ from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
 from asd_core.errors import AsdError
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 Repeated = list[str] | None
 
@@ -62,7 +62,7 @@ def command(
     Exit status: 0, or 1 if the model was made without some files that were unusable, or 2 if
     none could be made.
     """
-    from asd_core.model.training import train
+    from asd_core.api import train
 
     _check_target(out)
     machines: dict[str, list[str]] = {}

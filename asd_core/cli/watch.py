@@ -71,7 +71,7 @@ def _machine_id(workspace: Any, name: str | None, model: Path | None) -> int | N
             raise AsdError("Say which machine the model is for, with --machine NAME.")
         return None
     if model:
-        from asd_core.model.file import load_model
+        from asd_core.api import load_model
 
         loaded = load_model(model)
         workspace.models.adopt(workspace.machines.named_or_added(name), loaded)

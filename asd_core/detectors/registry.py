@@ -10,17 +10,17 @@ from asd_core.errors import AsdError
 
 DEFAULT_DETECTOR = "bands"
 _BUILT_IN = {
-    "bands": "bands:Bands",
-    "autoencoder": "autoencoder:Autoencoder",
-    "mahalanobis": "mahalanobis:Mahalanobis",
-    "svd-ae": "svd_ae:SvdAe",
-    "svd-transe": "svd_transe:SvdTransE",
-    "filtered-ae": "filtered_ae:FilteredAe",
-    "timbre-gmm": "timbre_gmm:TimbreGmm",
-    "timbre-pa": "timbre_pa:TimbrePa",
-    "tabpfn-pa": "tabpfn_pa:TabPfnPa",
-    "tabpfn-id": "tabpfn_id:TabPfnId",
-    "timbre-svm": "timbre_svm:TimbreSvm",
+    "bands": "bands.detector:Bands",
+    "autoencoder": "reconstruction.autoencoder:Autoencoder",
+    "mahalanobis": "reconstruction.mahalanobis:Mahalanobis",
+    "svd-ae": "reconstruction.svd_ae:SvdAe",
+    "svd-transe": "reconstruction.svd_transe:SvdTransE",
+    "filtered-ae": "reconstruction.filtered_ae:FilteredAe",
+    "timbre-gmm": "timbre.gmm:TimbreGmm",
+    "timbre-pa": "timbre.pa:TimbrePa",
+    "tabpfn-pa": "timbre.tabpfn_pa:TabPfnPa",
+    "tabpfn-id": "timbre.tabpfn_id:TabPfnId",
+    "timbre-svm": "timbre.svm:TimbreSvm",
 }
 
 

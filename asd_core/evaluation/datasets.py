@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from asd_core.audio.facts import ClipFacts, clip_facts
-from asd_core.audio.naming import path_parts, without_suffix
 from asd_core.audio.sources import Paths, Source, find_sources
 from asd_core.errors import AsdError
+from asd_core.metadata.facts import ClipFacts, clip_facts
+from asd_core.metadata.naming import path_parts, without_suffix
 
 Layout = Literal["MIMII", "DCASE 2020", "DCASE 2021", "DCASE 2022 and later"]
 _Found = tuple[Source, ClipFacts]

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from asd_core.audio.cells import read_rows, yes_or_no
-from asd_core.audio.naming import path_parts, without_suffix
 from asd_core.errors import AsdError
 from asd_core.evaluation.datasets import Dataset, Probe, Unit
+from asd_core.metadata.cells import read_rows, yes_or_no
+from asd_core.metadata.naming import path_parts, without_suffix
 
 _LIST_OF_2020 = "eval_data_list.csv"
 _LABELS, _DOMAINS = "ground_truth_data", "ground_truth_domain"

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from asd_core.arrays import Array
-from asd_core.detectors.timbre_base import TimbreSettings
-from asd_core.detectors.timbre_pa import discriminator_logits, fit_discriminator
-from asd_core.detectors.timbre_pool import Pool
+from asd_core.detectors.timbre.base import TimbreSettings
+from asd_core.detectors.timbre.pa import discriminator_logits, fit_discriminator
+from asd_core.detectors.timbre.pool import Pool
 from asd_core.errors import AsdError
 from asd_core.evaluation.metrics import auc
 from asd_core.features.pseudo_anomalies import PseudoAnomalyGenerator

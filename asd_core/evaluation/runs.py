@@ -1,24 +1,23 @@
 """Trains and scores every unit of a data set, for each system and seed."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from asd_core.api import train
 from asd_core.arrays import spread_evenly
-from asd_core.audio.naming import path_parts
+from asd_core.audio.parcels import Parcel
 from asd_core.audio.sources import Source
+from asd_core.batch.journal import Journal, code_digest, key_of
+from asd_core.batch.parallel import core_count, parallel_map
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.evaluation.datasets import Dataset, Unit
-from asd_core.model.fitting import Plan
-from asd_core.model.journal import Journal, code_digest, key_of
-from asd_core.model.parcels import Parcel
+from asd_core.metadata.naming import path_parts
 from asd_core.model.records import Assessment
-from asd_core.model.scoring import assess_all
-from asd_core.model.training import make_plan, train
-from asd_core.model.workers import Pool, cluster_pool, inline_pool, process_pool
-from asd_core.parallel import core_count, map_in_threads
 from asd_core.progress import Progress, silent
+from asd_core.training.fitting import Plan
+from asd_core.training.train import make_plan
+from asd_core.verdict.scoring import assess_all
 
 _MOST_CLIPS_OF_ANOTHER_MACHINE = 200
 
@@ -98,21 +97,20 @@ def run_all(
         outcomes = {place: Outcome(**known[key]) for place, key in enumerate(keys) if key in known}
     missing = [place for place in range(len(wanted)) if place not in outcomes]
     progress(len(outcomes) / len(wanted), "Training and scoring")
-    with _pool(min(jobs or core_count(), len(missing)), cluster) as pool:
-        done = pool.map(_run, (_job(dataset, *wanted[place]) for place in missing))
-        for place, outcome in zip(missing, done, strict=True):
-            outcomes[place] = outcome
-            if journal and not outcome.failure:
-                journal.add(keys[place], asdict(outcome))
-            system, unit, _ = wanted[place]
-            progress(len(outcomes) / len(wanted), f"Done: {system.name} on {unit}")
+    done = parallel_map(
+        _run,
+        (_job(dataset, *wanted[place]) for place in missing),
+        jobs=max(1, min(jobs or core_count(), len(missing))),
+        processes=True,
+        cluster=cluster,
+    )
+    for place, outcome in zip(missing, done, strict=True):
+        outcomes[place] = outcome
+        if journal and not outcome.failure:
+            journal.add(keys[place], asdict(outcome))
+        system, unit, _ = wanted[place]
+        progress(len(outcomes) / len(wanted), f"Done: {system.name} on {unit}")
     return [Run(*each, outcomes[place]) for place, each in enumerate(wanted)]
-
-
-def _pool(size: int, cluster: str | None) -> AbstractContextManager[Pool]:
-    if cluster:
-        return cluster_pool(cluster)
-    return process_pool(size) if size > 1 else inline_pool()
 
 
 def _contents(dataset: Dataset, progress: Progress) -> dict[str, str]:
@@ -128,7 +126,7 @@ def _contents(dataset: Dataset, progress: Progress) -> dict[str, str]:
     for place, unit in enumerate(dataset.units):
         progress(place / len(dataset.units), "Checking the recordings against earlier runs")
         parts = _recordings(unit).values()
-        contents[str(unit)] = key_of([list(map_in_threads(identity, part)) for part in parts])
+        contents[str(unit)] = key_of([list(parallel_map(identity, part)) for part in parts])
     return contents
 
 
@@ -164,7 +162,7 @@ def _job(dataset: Dataset, system: System, unit: Unit, seed: int) -> _Job:
     return _Job(system, seed, recordings, others, faulty)
 
 
-def _run(shared: None, job: _Job) -> Outcome:
+def _run(job: _Job) -> Outcome:
     recordings = {role: parcel.open() for role, parcel in job.recordings.items()}
     healthy, test = recordings.pop("train"), recordings.pop("test")
     options: dict[str, Any] = asdict(job.system) | recordings

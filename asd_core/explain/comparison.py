@@ -9,10 +9,10 @@ import numpy as np
 from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
 from asd_core.explain.change import Gap
-from asd_core.explain.profile import HealthyProfile
 from asd_core.explain.suspects import smoothed
 from asd_core.features.spectra import to_db
 from asd_core.features.views import impact_edges, impact_power
+from asd_core.model.profile import HealthyProfile
 
 _MOST_SIMILAR = 5
 _STEADY_SMOOTHING_S = 0.1

@@ -3,10 +3,10 @@
 import numpy as np
 
 from asd_core.arrays import Array
-from asd_core.detectors.own_tones import tone_levels
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.signals import envelope
+from asd_core.features.own_tones import tone_levels
 from asd_core.features.spectra import to_db
 from asd_core.features.views import prominence
 

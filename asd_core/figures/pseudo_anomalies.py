@@ -6,7 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from asd_core.arrays import Array
-from asd_core.detectors.timbre_pool import Pool
+from asd_core.detectors.timbre.pool import Pool
 from asd_core.features.pseudo_anomalies import PseudoAnomalyGenerator
 from asd_core.figures import theme
 from asd_core.figures.timbre import NAMES, UNITS, feature_axis, shown

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from asd_core.arrays import Array
+from asd_core.batch.parallel import parallel_map
 from asd_core.features.spectra import POWER_FLOOR, stft
-from asd_core.parallel import map_in_threads
 
 
 def adjoint(matrices: Array) -> Array:
@@ -21,7 +21,7 @@ def covariances(windows: Sequence[Array], size: int) -> Array:
         spectra = np.ascontiguousarray(stft(samples, size=size, hop=size // 2).swapaxes(0, 1))
         return spectra @ adjoint(spectra) / spectra.shape[-1]
 
-    return np.array(list(map_in_threads(of_window, windows)), dtype=complex)
+    return np.array(list(parallel_map(of_window, windows)), dtype=complex)
 
 
 def loaded(matrices: Array, share: float) -> Array:

@@ -1,1 +1,1 @@
-"""Branches, calibration, verdicts and the model file."""
+"""A trained model as data: `model.TrainedModel`, the `records` that it gives, and its `file`."""

@@ -18,11 +18,11 @@ from asd_core.audio.sources import refuse_to_overwrite_recording
 from asd_core.audio.windows import Intake
 from asd_core.detectors.registry import detector_class
 from asd_core.errors import ModelFileError
-from asd_core.explain.profile import HealthyProfile
 from asd_core.features.views import ViewRecipe
 from asd_core.filters.registry import filter_class
 from asd_core.model.branch import Branch
-from asd_core.model.model import HeldOut, Model, checked_false_alarm_rate
+from asd_core.model.model import HeldOut, TrainedModel, checked_false_alarm_rate
+from asd_core.model.profile import HealthyProfile
 from asd_core.model.records import Recipe, TrainingClip
 from asd_core.part import Part, Setup
 
@@ -32,20 +32,22 @@ MOST_CARRIED_WINDOWS = 20
 _DAMAGED = "is not a model file, or is damaged. Copy it again, or train the model anew."
 
 
-def save_model(model: Model, path: str | os.PathLike[str], *, with_audio: bool = False) -> None:
+def save_model(
+    model: TrainedModel, path: str | os.PathLike[str], *, with_audio: bool = False
+) -> None:
     refuse_to_overwrite_recording(path, "pump.asd")
     write_atomically(path, model_bytes(model, with_audio=with_audio))
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def read_model(path: str | os.PathLike[str]) -> TrainedModel:
     try:
         _check_size(Path(path).stat().st_size, str(path))
-        return model_from_bytes(Path(path).read_bytes(), str(path))
+        return parse_model(Path(path).read_bytes(), str(path))
     except OSError as error:
         raise ModelFileError(f"{path} could not be read: {error.strerror}.") from error
 
 
-def model_bytes(model: Model, *, with_audio: bool = False) -> bytes:
+def model_bytes(model: TrainedModel, *, with_audio: bool = False) -> bytes:
     held_out, profile = model.held_out, model.profile
     arrays = {
         "held_out/scores": held_out.scores,
@@ -77,7 +79,7 @@ def model_bytes(model: Model, *, with_audio: bool = False) -> bytes:
     return _pack(header, arrays)
 
 
-def model_from_bytes(data: bytes, name: str) -> Model:
+def parse_model(data: bytes, name: str) -> TrainedModel:
     """`name` is for error messages."""
     _check_size(len(data), name)
     try:
@@ -131,7 +133,7 @@ def _part_header(part: Part[Any]) -> dict[str, Any]:
     return {"name": part.name, "settings": asdict(part.settings), "notes": part.notes}
 
 
-def _representative_audio(model: Model) -> Arrays:
+def _representative_audio(model: TrainedModel) -> Arrays:
     """Windows spread from the most typical healthy one to the least."""
     steady = model.profile.views["steady"]
     by_typicality = np.argsort(np.square(steady - np.median(steady, axis=0)).sum(axis=1))
@@ -144,7 +146,7 @@ def _representative_audio(model: Model) -> Arrays:
     return found
 
 
-def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
+def _assemble(header: dict[str, Any], arrays: Arrays) -> TrainedModel:
     recipe = Recipe(**header["recipe"] | {"warnings": tuple(header["recipe"]["warnings"])})
     intake = Intake(**header["intake"] | {"channels": tuple(header["intake"]["channels"])})
     setup = Setup(intake.rate, intake.window_s, recipe.seed, intake.faithful_hz)
@@ -164,7 +166,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> Model:
                 restored(detector_class(detector["name"]), detector, f"{index}/detector"),
             )
         )
-    return Model(
+    return TrainedModel(
         recipe,
         intake,
         tuple(branches),

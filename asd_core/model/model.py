@@ -1,26 +1,19 @@
-"""A trained model: what `train` and `load_model` give."""
+"""All that training learned of a machine."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Self
 
 from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
-from asd_core.audio.sources import PathLike, Paths, Source, find_sources, one_source
+from asd_core.audio.sources import Paths, Source, find_sources
 from asd_core.audio.windows import Intake, Stretch, Window, WindowReader
 from asd_core.errors import AsdError, UnusableAudioError
-from asd_core.explain.profile import HealthyProfile
 from asd_core.model.branch import Branch, fuse
 from asd_core.model.calibration import CHECK_FACTOR, Calibration
-from asd_core.model.records import Assessment, Recipe, TrainingClip
-from asd_core.progress import Progress, silent
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from asd_core.explain.explanation import Explanation
+from asd_core.model.profile import HealthyProfile
+from asd_core.model.records import Recipe, TrainingClip
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class HeldOut:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Model:
+class TrainedModel:
     recipe: Recipe
     intake: Intake
     branches: tuple[Branch, ...]
@@ -94,13 +87,6 @@ class Model:
         return self.profile.content_hz
 
     @property
-    def trust(self) -> str:
-        """How far the threshold can be trusted, in plain words."""
-        from asd_core.model.trust import trust_statement
-
-        return trust_statement(self)
-
-    @property
     def how_it_listens(self) -> list[str]:
         """Sentences on its bandwidth, window, channels and filter, and its parts' remarks."""
         intake = self.intake
@@ -115,49 +101,9 @@ class Model:
         ]
         return [sentence for sentence in dict.fromkeys(sentences) if sentence]
 
-    def with_false_alarm_rate(self, rate: float) -> "Model":
+    def with_false_alarm_rate(self, rate: float) -> Self:
         """The same model with another threshold. Nothing is retrained, and scores stay."""
         return replace(self, false_alarm_rate=checked_false_alarm_rate(rate))
-
-    def assess(self, path: PathLike, *, exclude: Sequence[Stretch] = ()) -> Assessment:
-        """The verdict on one recording, leaving out the (start, end) seconds in `exclude`."""
-        from asd_core.model.assessing import assess
-
-        return assess(self, one_source(path), exclude)
-
-    def score(
-        self,
-        paths: Paths,
-        *,
-        exclude: Sequence[Stretch] = (),
-        progress: Progress | None = None,
-        jobs: int | None = None,
-        cluster: str | None = None,
-    ) -> "pd.DataFrame":
-        """A row a file, in the order given: file, score, threshold, verdict, problem and more."""
-        from asd_core.model.scoring import score_table
-
-        sources = find_sources(paths)
-        return score_table(self, sources, exclude, progress or silent, jobs=jobs, cluster=cluster)
-
-    def explain(
-        self, path: PathLike, *, at_s: float | None = None, exclude: Sequence[Stretch] = ()
-    ) -> "Explanation":
-        """Why a recording scored as it did: in its worst window, or the one around `at_s`."""
-        from asd_core.model.explaining import explain_recording
-
-        return explain_recording(self, one_source(path), at_s, exclude)
-
-    def filter(self, path: PathLike) -> Audio:
-        """A recording through the model's filter; without one, through one for listening only."""
-        from asd_core.model.filtering import filter_recording
-
-        return filter_recording(self, one_source(path))
-
-    def save(self, path: str | os.PathLike[str], *, with_audio: bool = False) -> None:
-        from asd_core.model.file import save_model
-
-        save_model(self, path, with_audio=with_audio)
 
     def window(self, source: Source, start_s: float, exclude: Sequence[Stretch] = ()) -> Window:
         """The window that starts at `start_s`, as scoring hears it."""

@@ -1,12 +1,23 @@
 """The plain records that a model keeps and gives."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from asd_core.audio.quality import Quality
 
 Verdict = Literal["normal", "check", "anomalous", "unusable"]
 VERDICTS: tuple[Verdict, ...] = ("normal", "check", "anomalous", "unusable")
+
+
+class Cause(StrEnum):
+    """What other than a fault explains a score. Tables and the catalogue hold its text."""
+
+    NONE = ""
+    SET_UP = "set-up"
+    EVENT = "event"
+    STOPPED = "stopped"
+    CLIPPING = "clipping"
 
 
 @dataclass(frozen=True)

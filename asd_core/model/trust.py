@@ -3,13 +3,13 @@
 import math
 
 from asd_core.detectors.registry import DEFAULT_DETECTOR
-from asd_core.model.model import Model
+from asd_core.model.model import TrainedModel
 
 # Rounded from the valve's row under "More recordings" in docs/figures.md, at 5% false alarms.
 _CAUGHT = {3: "almost none", 5: "3 in 10", 10: "2 in 3", 20: "over 8 in 10", 50: "over 9 in 10"}
 
 
-def trust_statement(model: Model) -> str:
+def trust_statement(model: TrainedModel) -> str:
     count, rate = model.held_out.groups, model.false_alarm_rate
     needed = math.ceil(1 / rate - 1)
     aim = f"{rate * 100:.2g}% false alarms"
@@ -34,7 +34,7 @@ def trust_statement(model: Model) -> str:
     )
 
 
-def _advice(model: Model) -> str:
+def _advice(model: TrainedModel) -> str:
     count = model.held_out.groups
     more = [size for size in _CAUGHT if size > count]
     if not more:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, Table, clip_facts
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import (
     NOTHING_FOUND,
@@ -15,8 +14,10 @@ from asd_core.audio.sources import (
     refusing_all_empty,
     sources_in,
 )
-from asd_core.audio.tables import look_up
 from asd_core.errors import AsdError
+from asd_core.metadata.cells import Table
+from asd_core.metadata.facts import ClipFacts, clip_facts
+from asd_core.metadata.tables import look_up
 from asd_core.workspace.workspace import Workspace
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from asd_core.parallel import map_in_threads
+from asd_core.batch.parallel import parallel_map
 from asd_core.progress import Progress, span
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.machines import Machine
@@ -104,7 +104,7 @@ def _add(
     progress: Progress,
 ) -> list[int]:
     sources = []
-    for source in map_in_threads(lambda clip: clip.source(), clips):
+    for source in parallel_map(lambda clip: clip.source(), clips):
         sources.append(source)
         progress(len(sources) / len(clips), "Generating recordings")
     return import_recordings(workspace, sources, machine_id, label=label).clip_ids

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 
+from asd_core.api import Model
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
-from asd_core.model.explaining import explain_recording, model_facts
-from asd_core.model.model import Model
+from asd_core.explain.recording import explain_recording, model_facts
 from asd_core.workspace import scoring
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine

@@ -2,16 +2,17 @@
 
 import uuid
 from collections.abc import Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from asd_core.audio.facts import ClipFacts, Table, with_stamp
 from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
-from asd_core.audio.tables import ignored_columns, look_up
 from asd_core.audio.windows import inspect
+from asd_core.batch.parallel import core_count, parallel_map
 from asd_core.errors import AsdError, UnusableAudioError
-from asd_core.model.workers import thread_pool
-from asd_core.parallel import core_count
+from asd_core.metadata.cells import Table
+from asd_core.metadata.facts import ClipFacts, with_stamp
+from asd_core.metadata.tables import ignored_columns, look_up
 from asd_core.progress import Progress, silent
 from asd_core.workspace.arrivals import (
     Arrival,
@@ -76,8 +77,9 @@ def import_recordings(
         arrivals = without_bundle_machine(workspace, arrivals)
     report = ImportReport(table_remark=ignored_columns(table))
     done = 0
-    with thread_pool(min(_READERS_A_CORE * core_count(), _MOST_READERS), workspace) as readers:
-        for batch in in_batches(readers.map(_read, arrivals)):
+    readers = min(_READERS_A_CORE * core_count(), _MOST_READERS)
+    with closing(parallel_map(_read, arrivals, workspace, jobs=readers)) as read:
+        for batch in in_batches(read):
             with workspace.catalogue.transaction():
                 for arrival in batch:
                     _record(workspace, arrival, machine_id, report)

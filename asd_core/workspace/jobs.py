@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 from filelock import FileLock, Timeout
 
-from asd_core.parallel import core_count
+from asd_core.batch.parallel import core_count
 from asd_core.workspace.catalogue import Catalogue, StorageError, as_json, now
 
 Lane = Literal["quick", "slow"]

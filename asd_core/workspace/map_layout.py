@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from asd_core.arrays import Array
+from asd_core.batch.parallel import parallel_map
 from asd_core.features.projection import LEAST_FOR_UMAP, umap_points
-from asd_core.parallel import map_in_threads
 from asd_core.progress import Progress, silent
 from asd_core.workspace.jobs import Lane, Task
 from asd_core.workspace.machines import Machine
@@ -52,7 +52,7 @@ def lay_out(space: Space, progress: Progress = silent, *, patience_s: float = np
     """Stores the PCA of the clips, or of those that could be measured within `patience_s`."""
     deadline, earlier = time.monotonic() + patience_s, stored_layout(space)
     clips, features, done = [], [], 0
-    for clip, found in zip(space.clips, map_in_threads(space.features, space.clips), strict=True):
+    for clip, found in zip(space.clips, parallel_map(space.features, space.clips), strict=True):
         done += 1
         if found is not None:
             clips.append(clip)

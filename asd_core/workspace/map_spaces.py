@@ -20,7 +20,7 @@ from asd_core.workspace.timbre import common_intake, measure
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 
 class Space(ABC):

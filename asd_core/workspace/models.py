@@ -16,7 +16,7 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.store import Store
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 ADVISED_RECORDINGS = 20
 """Healthy ones. With fewer, many more faults are missed."""
@@ -108,7 +108,7 @@ class Models:
 
     def load(self, record: ModelRecord) -> "Model":
         """At its present false-alarm rate, and able to play its healthy clips."""
-        from asd_core.model.file import load_model
+        from asd_core.api import load_model
 
         stored = self._store.path(record.content_hash)
         try:

@@ -13,7 +13,7 @@ from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 T = TypeVar("T")
 COMMIT_EVERY_S = 0.5
@@ -98,7 +98,7 @@ def in_batches(items: Iterable[T]) -> Iterator[list[T]]:
 def _assess(
     workspace: Workspace, model: "Model", clips: Sequence[Clip]
 ) -> Iterator[tuple[Clip, Assessment]]:
-    from asd_core.model.scoring import assess_all
+    from asd_core.verdict.scoring import assess_all
 
     for excluded, run in groupby(clips, key=lambda clip: clip.excluded):
         alike = list(run)

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from statistics import median_low
 
+from asd_core.api import Model
 from asd_core.arrays import Arrays, spread_evenly
 from asd_core.audio.sound import Audio
 from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, WindowReader
 from asd_core.detectors.reconstruction.front_ends import SvdReconstructor, SvdSettings
 from asd_core.explain.decomposition import Decomposition, ModelErrors
 from asd_core.features.svd import Basis, SvdRecipe, fit_basis, log_amplitudes
-from asd_core.model.corpus import extra_windows
-from asd_core.model.model import Model
+from asd_core.training.corpus import extra_windows
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.workspace import Workspace
 

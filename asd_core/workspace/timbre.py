@@ -8,9 +8,9 @@ from itertools import islice
 from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.audio.sound import Audio
 from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, WindowReader
+from asd_core.batch.parallel import parallel_map
 from asd_core.errors import UnusableAudioError
 from asd_core.features.timbre import DEFAULT_RECIPE, timbre_frames
-from asd_core.parallel import map_in_threads
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.workspace import Workspace
 
@@ -55,7 +55,7 @@ def measure(
             return []
         return [Measured(clip, found[name]) for name in sorted(found)]
 
-    return [window for each in map_in_threads(windows, chosen) for window in each]
+    return [window for each in parallel_map(windows, chosen) for window in each]
 
 
 def window_starts(clip: Clip, intake: Intake) -> list[float]:

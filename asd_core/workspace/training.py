@@ -5,9 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from asd_core.audio.sources import Source
+from asd_core.audio.sources import Source, find_sources
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_names
 from asd_core.errors import AsdError
+from asd_core.metadata.facts import ClipFacts
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import changed_settings
 from asd_core.workspace.clips import Clip
@@ -17,8 +18,8 @@ from asd_core.workspace.scoring import queue_scoring, score_missing
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from asd_core.model.fitting import Plan
-    from asd_core.model.model import Model
+    from asd_core.api import Model
+    from asd_core.training.fitting import Plan
 
 _LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
 _MOST_OTHER_MACHINES = 12
@@ -75,7 +76,7 @@ def stock(workspace: Workspace, machine: Machine) -> Stock:
 
 
 def plan_for(options: TrainOptions) -> "Plan":
-    from asd_core.model.training import make_plan
+    from asd_core.training.train import make_plan
 
     return make_plan(
         options.detector, options.filter, options.preset, options.settings, options.filter_settings
@@ -218,9 +219,10 @@ def train_task(
 def _fit(
     workspace: Workspace, machine_id: int, options: TrainOptions, use: bool, progress: Progress
 ) -> ModelRecord:
-    import pandas as pd
-
-    from asd_core.model.training import train
+    from asd_core.api import Model
+    from asd_core.training.corpus import HealthyRecording
+    from asd_core.training.fitting import Extras
+    from asd_core.training.train import Method, train_on
 
     plan = plan_for(options)
     needs = [plan.detector.needs, *([plan.filter.needs] if plan.filter else [])]
@@ -238,24 +240,19 @@ def _fit(
     others = other_machines(workspace, machine) if "others" in taken else {}
 
     def sources(clips: Sequence[Clip]) -> list[Source]:
-        # Two clips may share a name, and the table below tells them apart by it.
-        return [replace(workspace.clips.source(c), name=f"{c.id}/{c.file_name}") for c in clips]
+        return [workspace.clips.source(clip) for clip in clips]
 
-    files = sources(healthy)
-    named = {file.name: clip for file, clip in zip(files, healthy, strict=True)}
-    rows = [(name, "healthy", c.group, c.domain, c.recorded) for name, c in named.items()]
-    arguments = asdict(options)
-    arguments.update({argument: sources(clips) for argument, clips in extras.items()})
-    arguments["interference"] = [Path(options.interference)] if options.interference else []
-    model = train(
-        files,
+    def recording(clip: Clip) -> HealthyRecording:
+        facts = ClipFacts(label="healthy", domain=clip.domain, group=clip.group, time=clip.recorded)
+        return HealthyRecording(workspace.clips.source(clip), facts, clip.excluded, clip.keep)
+
+    method = Method(**{k: value for k, value in asdict(options).items() if k != "interference"})
+    support = Extras(
+        **{argument: sources(clips) for argument, clips in extras.items()},
+        interference=find_sources([Path(options.interference)] if options.interference else []),
         others={name: sources(clips) for name, clips in others.items()},
-        metadata=pd.DataFrame(rows, columns=["file", "label", "group", "domain", "time"]),
-        exclude={name: clip.excluded for name, clip in named.items() if clip.excluded},
-        keep=sources([clip for clip in healthy if clip.keep]),
-        progress=progress,
-        **arguments,
     )
+    model = Model.of(train_on(list(map(recording, healthy)), method, support, progress))
     progress(1, "Saving the model")
     hashes = [clip.content_hash for clips in (*extras.values(), *others.values()) for clip in clips]
     return workspace.models.add(

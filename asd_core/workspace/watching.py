@@ -22,7 +22,7 @@ from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 Line = dict[str, Any]
 _KEYS = "file machine clip time verdict score threshold cause problem model".split()

@@ -7,7 +7,7 @@ import streamlit as st
 from pages.widgets.text import escape
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 
 def filter_report(model: "Model") -> None:

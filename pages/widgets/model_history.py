@@ -51,7 +51,7 @@ def import_button(workspace: Workspace, machine: Machine) -> None:
     key = f"model_file_{machine.id}"
 
     def adopt() -> str | None:
-        from asd_core.model.file import model_from_bytes
+        from asd_core.api import model_from_bytes
 
         if not (file := st.session_state[key]):
             return None

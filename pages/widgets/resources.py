@@ -12,7 +12,7 @@ from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace, default_folder
 
 if TYPE_CHECKING:
-    from asd_core.model.model import Model
+    from asd_core.api import Model
 
 
 def workspace() -> Workspace:

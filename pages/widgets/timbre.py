@@ -7,8 +7,8 @@ import streamlit as st
 
 from asd_core.arrays import Array
 from asd_core.audio.windows import Intake
-from asd_core.detectors.timbre_base import TimbreSettings
-from asd_core.detectors.timbre_pool import Pool, PseudoAnomalySettings, other_machines
+from asd_core.detectors.timbre.base import TimbreSettings
+from asd_core.detectors.timbre.pool import Pool, PseudoAnomalySettings, other_machines
 from asd_core.errors import AsdError
 from asd_core.evaluation.pseudo_anomaly_grid import auc_grid
 from asd_core.explain.sentences import listed

@@ -8,8 +8,8 @@ import soundfile
 from playwright.sync_api import expect
 
 from asd_core.audio.sound import Audio
+from asd_core.explain.listening import Filtering
 from asd_core.figures.player import PlayerRegion, player_head, player_html, player_payload
-from asd_core.model.filtering import Filtering
 from benchmarks.server import settle
 
 RATE = 16_000

@@ -11,15 +11,15 @@ from scipy.spatial.distance import mahalanobis
 
 import asd_core
 from asd_core.detectors.base import TrainingData
-from asd_core.detectors.mahalanobis import whitener
 from asd_core.detectors.reconstruction.examples import Examples, mixup
+from asd_core.detectors.reconstruction.mahalanobis import whitener
 from asd_core.detectors.reconstruction.networks import DenseAutoencoder, TransE
 from asd_core.detectors.registry import detector_class
-from asd_core.model.training import make_plan
 from asd_core.neural import seeded
 from asd_core.part import Setup
 from asd_core.progress import silent
 from asd_core.settings import resolve_settings
+from asd_core.training.train import make_plan
 
 NAMES = ["autoencoder", "mahalanobis", "svd-ae", "svd-transe", "filtered-ae"]
 

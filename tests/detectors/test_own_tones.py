@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import asd_core
-from asd_core.detectors.own_tones import OwnToneRecipe, OwnTones, find_own_tones
+from asd_core.features.own_tones import OwnToneRecipe, OwnTones, find_own_tones
 from asd_core.features.views import prominence
 from benchmarks.sets import load_set
 

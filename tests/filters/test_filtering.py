@@ -6,8 +6,8 @@ import asd_core
 from asd_core.audio.sound import resample
 from asd_core.audio.sources import one_source
 from asd_core.cli.main import main
+from asd_core.explain.listening import Filtering
 from asd_core.filters.measures import rms
-from asd_core.model.filtering import Filtering
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asd_core
+from asd_core.api import model_from_bytes
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.detectors.registry import detector_class, detector_names
-from asd_core.model.file import model_bytes, model_from_bytes
+from asd_core.model.file import model_bytes
 from asd_core.settings import declared_settings
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones, hall_noise

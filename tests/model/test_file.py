@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import asd_core
 from asd_core import limits
+from asd_core.api import model_from_bytes
 from asd_core.errors import ModelFileError
 from asd_core.model import file
 from asd_core.synthetic.machines import machine_sound
@@ -26,17 +27,17 @@ def saved(clips):
 
 def test_the_same_seed_gives_the_same_file_and_so_does_saving_again(clips, saved):
     assert file.model_bytes(asd_core.train(clips)) == saved
-    assert file.model_bytes(file.model_from_bytes(saved, "m")) == saved
+    assert file.model_bytes(model_from_bytes(saved, "m")) == saved
 
 
 def test_it_holds_no_paths_and_no_sound_unless_asked(clips, saved):
     assert b"secret" not in saved
-    loaded = file.model_from_bytes(saved, "m")
+    loaded = model_from_bytes(saved, "m")
     assert loaded.healthy_audio(0) is None
     with pytest.raises(ModelFileError, match="not at hand"):
         file.model_bytes(loaded, with_audio=True)
     loaded.find_healthy(clips)
-    carrying = file.model_from_bytes(file.model_bytes(loaded, with_audio=True), "m")
+    carrying = model_from_bytes(file.model_bytes(loaded, with_audio=True), "m")
     assert (carrying.healthy_audio(2).samples == loaded.healthy_audio(2).samples).all()
 
 
@@ -45,7 +46,7 @@ def test_any_damage_is_noticed(saved, share, flip, cut):
     place = int(share * len(saved))
     damaged = saved[:place] + (b"" if cut else bytes([saved[place] ^ flip]) + saved[place + 1 :])
     with pytest.raises(ModelFileError, match="damaged"):
-        file.model_from_bytes(damaged, "m")
+        model_from_bytes(damaged, "m")
 
 
 class Runs:
@@ -58,13 +59,13 @@ class Runs:
 )
 def test_another_kind_of_file_is_refused_and_never_run(content):
     with pytest.raises(ModelFileError, match="not a model file"):
-        file.model_from_bytes(content, "m")
+        model_from_bytes(content, "m")
 
 
 def test_a_newer_format_asks_for_an_upgrade(saved, monkeypatch):
     monkeypatch.setattr(file, "FORMAT_VERSION", 0)
     with pytest.raises(ModelFileError, match=r"newer .* Upgrade"):
-        file.model_from_bytes(saved, "m")
+        model_from_bytes(saved, "m")
 
 
 def test_a_file_past_the_limit_is_refused_unread(tmp_path):
@@ -82,5 +83,5 @@ def test_a_save_that_fails_leaves_the_old_file(saved, tmp_path, monkeypatch):
     path.write_bytes(b"old")
     monkeypatch.setattr("os.fsync", full)
     with pytest.raises(asd_core.AsdError, match="No space"):
-        file.model_from_bytes(saved, "m").save(path)
+        model_from_bytes(saved, "m").save(path)
     assert [(each, each.read_bytes()) for each in tmp_path.iterdir()] == [(path, b"old")]

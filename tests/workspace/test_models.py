@@ -4,12 +4,12 @@ from datetime import datetime
 import numpy as np
 import pytest
 
+from asd_core.api import model_from_bytes, train
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.errors import AsdError
 from asd_core.figures.spreadsheet import csv_bytes
-from asd_core.model.file import model_bytes, model_from_bytes
-from asd_core.model.training import train
+from asd_core.model.file import model_bytes
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import review, training
 from asd_core.workspace.importing import import_recordings

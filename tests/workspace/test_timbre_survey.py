@@ -5,8 +5,8 @@ import soundfile
 from asd_core import AsdError
 from asd_core.audio.sound import resample
 from asd_core.audio.windows import Intake
-from asd_core.detectors.timbre_base import TimbreSettings
-from asd_core.detectors.timbre_pool import Pool
+from asd_core.detectors.timbre.base import TimbreSettings
+from asd_core.detectors.timbre.pool import Pool
 from asd_core.evaluation.pseudo_anomaly_grid import auc_grid
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import timbre

@@ -1,0 +1,1 @@
+"""Detectors on timbral features, which the registry finds by name."""

@@ -1,0 +1,205 @@
+"""Explains a recording's verdict from the model's own score and its healthy profile."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from asd_core.arrays import Array
+from asd_core.audio.sources import Source
+from asd_core.audio.windows import Stretch, Window
+from asd_core.errors import AsdError
+from asd_core.explain.comparison import Comparison
+from asd_core.explain.explanation import Explanation, Neighbour, Standing
+from asd_core.explain.findings import BranchEvidence, Findings, find, find_event
+from asd_core.explain.sentences import seconds
+from asd_core.features.timbre import timbre_frames
+from asd_core.features.timbre_words import timbre_words
+from asd_core.features.views import LEVEL_VIEWS
+from asd_core.model.model import TrainedModel
+from asd_core.model.records import Assessment, WindowScore
+from asd_core.model.trust import trust_statement
+from asd_core.verdict.assess import assess
+from asd_core.verdict.judging import Excuse, Judgement, judge
+
+_TIMBRE_NEIGHBOURS = 5
+_MOST_TIMBRE_WORDS = 3
+_NEARLY_ALL = 0.99
+_CLEARER_FILTERED = (
+    "It stands out far more with the background filtered out, which is where the score comes "
+    "from. The levels given here are of the unfiltered sound."
+)
+_healthy_timbre: WeakKeyDictionary[TrainedModel, dict[int, Array]] = WeakKeyDictionary()
+
+
+def explain_recording(
+    model: TrainedModel,
+    source: Source,
+    at_s: float | None = None,
+    exclude: Sequence[Stretch] = (),
+    *,
+    assessment: Assessment | None = None,
+) -> Explanation:
+    """With the `assessment` of the same recording and `exclude`, only one window is read."""
+    assessment = assessment or assess(model, source, exclude)
+    if assessment.score is None:
+        return Explanation(source.name, model.recipe.detector, "unusable", (assessment.problem,))
+    scored = _window_at(assessment, at_s)
+    window = model.window(source, scored.start_s, exclude)
+    judged = judge(model, window, assessment.quality)
+    excuse = judged.excuse
+    is_excused = excuse is not None and excuse.cause == (assessment.cause or scored.cause)
+    comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)
+    undone = None
+    if excuse and excuse.cause == "set-up" and not (assessment.cause or is_excused):
+        # Under a fault, a changed set-up stays undone, so that what is described is the fault.
+        # Turning a loud fault down lowers its score too, but takes the rest away from healthy.
+        again = Comparison(model.profile, judged.window.mono, window.start_s, judged.bandwidth_hz)
+        if again.typical_difference < comparison.typical_difference:
+            undone, window, comparison = excuse, judged.window, again
+    nearest = _neighbour(model, int(comparison.others[0]))
+    branches = _evidence(judged, window)
+    if excuse and is_excused and excuse.stretch:
+        findings = find_event(excuse.stretch, comparison, nearest)
+    elif is_excused or scored.score <= model.check_threshold:
+        findings = Findings()
+    else:
+        findings = find(branches, comparison, nearest)
+    findings = _led_by_cause(findings, assessment, scored, excuse if is_excused else None)
+    notes = _notes(model, assessment)
+    if undone and findings.regions:
+        change = undone.text.partition(", otherwise")[0]
+        notes += (f"The set-up also seems changed ({change}). That is undone in all shown here.",)
+    leading = max(branches, key=lambda branch: branch.weight)
+    if findings.changes and leading.filtered and branches[1:] and leading.weight > _NEARLY_ALL:
+        notes += (_CLEARER_FILTERED,)
+    evidence = leading.evidence
+    return Explanation(
+        source.name,
+        model.recipe.detector,
+        assessment.verdict,
+        findings.headline,
+        cause=assessment.cause,
+        confidence=_confidence(model, assessment),
+        notes=notes,
+        regions=findings.regions,
+        changes=findings.changes,
+        further=findings.further,
+        compare_timbre=None if judged.bandwidth_hz else partial(_timbre, model, comparison),
+        features=evidence.features,
+        standing=Standing(
+            assessment.score,
+            model.threshold,
+            model.check_threshold,
+            model.calibration.scores,
+            assessment.timeline,
+        ),
+        nearest=nearest,
+        start_s=window.start_s,
+        sound=comparison.audio,
+        excluded=tuple(exclude),
+        spectra={view: comparison.healthy_range(view) for view in LEVEL_VIEWS},
+        frames=evidence.frames,
+        level=comparison.above_median.mean(axis=0),
+    )
+
+
+def model_facts(model: TrainedModel) -> list[str]:
+    """What a report says of the model behind it."""
+    return [
+        f"Judged by {model.recipe.detector}, trained on {model.healthy_count} healthy recordings.",
+        trust_statement(model),
+    ]
+
+
+def _window_at(assessment: Assessment, at_s: float | None) -> WindowScore:
+    if at_s is None:
+        return assessment.worst_window
+    duration_s = max(assessment.quality.duration_s, assessment.windows[-1].end_s)
+    if not 0 <= at_s <= duration_s:
+        raise AsdError(f"The recording lasts {duration_s:.1f} s, so it has no sound at {at_s:g} s.")
+    return min(assessment.windows, key=lambda each: abs((each.start_s + each.end_s) / 2 - at_s))
+
+
+def _evidence(judged: Judgement, window: Window) -> list[BranchEvidence]:
+    found = []
+    for branch, features in zip(judged.branches, judged.features, strict=True):
+        if window is not judged.window:
+            features = branch.describe(window.samples)
+            if judged.bandwidth_hz:
+                features = branch.detector.narrowed(features, judged.bandwidth_hz) or features
+        found.append((branch, branch.detector.evidence(features), branch.detector.score(features)))
+    total = np.logaddexp.reduce([score for *_, score in found])
+    return [
+        BranchEvidence(evidence, float(np.exp(score - total)), branch.filter is not None)
+        for branch, evidence, score in found
+    ]
+
+
+def _neighbour(model: TrainedModel, index: int) -> Neighbour:
+    clip, start_s = model.clips[model.profile.clip[index]], float(model.profile.start_s[index])
+    return Neighbour(clip.name, clip.content_hash, start_s, model.healthy_audio(index))
+
+
+def _led_by_cause(
+    findings: Findings, assessment: Assessment, scored: WindowScore, excuse: Excuse | None
+) -> Findings:
+    further = (*findings.headline, *findings.further)
+    worst = f"The worst stretch starts at {seconds(assessment.worst_window.start_s)}."
+    if assessment.cause:
+        return replace(findings, headline=(assessment.problem,), further=further)
+    if excuse and assessment.verdict == "anomalous":
+        headline = (f"This stretch did not raise the alarm. {worst}",)
+        return replace(findings, headline=headline, further=(excuse.text, *further))
+    if findings.headline:
+        return findings
+    if assessment.verdict == "normal":
+        return Findings(("Nothing stands out: it sounds like the healthy recordings.",))
+    return Findings(
+        (f"Nothing stands out from {seconds(scored.start_s)} to {seconds(scored.end_s)}.", worst)
+    )
+
+
+def _confidence(model: TrainedModel, assessment: Assessment) -> str:
+    assert assessment.score is not None
+    if assessment.cause == "stopped":
+        return "Its score says nothing about the machine's condition."
+    healthy, rate = model.calibration.scores, model.false_alarm_rate
+    whole_clips = len(healthy) == sum(clip.held_out_score is not None for clip in model.clips)
+    noun = "healthy recordings" if whole_clips else "stretches of healthy sound"
+    below = int(np.sum(healthy < assessment.score))
+    counted = "all" if below == len(healthy) else f"{below or 'none'} of the"
+    rank = f"It scores higher than {counted} {len(healthy)} {noun}"
+    if assessment.score <= model.threshold:
+        near = assessment.score > model.check_threshold
+        return f"{rank}, and is {'close to but ' if near else ''}below the alarm threshold."
+    if assessment.cause:
+        return f"{rank}, but for the reason given that does not show a fault."
+    tail = model.calibration.tail(assessment.score)
+    if tail > rate / 5:
+        return f"{rank}, and is just past the alarm threshold. Record again to be sure."
+    return f"{rank}, and is {'far' if tail < rate / 100 else 'clearly'} past the alarm threshold."
+
+
+def _notes(model: TrainedModel, assessment: Assessment) -> tuple[str, ...]:
+    notes = [] if assessment.cause else [assessment.problem]
+    if assessment.trained_on:
+        notes.append("The model was trained on this clip, so it is compared with the others.")
+    if assessment.verdict != "normal" and model.recipe.provisional:
+        notes.append(trust_statement(model))
+    return tuple(filter(None, notes))
+
+
+def _timbre(model: TrainedModel, comparison: Comparison) -> tuple[str, ...] | None:
+    known = _healthy_timbre.setdefault(model, {})
+    nearest = comparison.others[:_TIMBRE_NEIGHBOURS].tolist()
+    for index in nearest:
+        if index not in known and (audio := model.healthy_audio(index)):
+            known[index] = timbre_frames(audio.samples, audio.rate)
+    healthy = [known[index] for index in nearest if index in known]
+    if len(healthy) < 2:
+        return None
+    own = timbre_frames(comparison.audio.samples, model.intake.rate)
+    return tuple(timbre_words(own, healthy)[:_MOST_TIMBRE_WORDS])

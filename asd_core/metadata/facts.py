@@ -1,0 +1,60 @@
+"""What is known of a clip besides its sound: from its name, its folders, or a table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime, time
+
+from asd_core.audio.sources import Source
+from asd_core.metadata.cells import Table
+from asd_core.metadata.naming import read_name
+
+
+@dataclass(frozen=True)
+class ClipFacts:
+    """Empty where nothing tells."""
+
+    machine: str = ""
+    unit: str = ""
+    label: str = ""
+    """"healthy", "faulty", "clean" (machine only) or "noise" (noise only)."""
+    split: str = ""
+    """"train" or "test", in a data set."""
+    domain: str = ""
+    """The operating condition, such as DCASE's "source" and "target"."""
+    group: str = ""
+    time: datetime | None = None
+    """Local time, without a zone."""
+    in_table: bool = False
+    """The table has a row for the clip. Otherwise all of this is a guess from its name."""
+
+    @property
+    def machine_name(self) -> str:
+        """Each unit of a kind of machine sounds its own way, and gets its own model."""
+        return f"{self.machine} {self.unit}".strip()
+
+
+def clip_facts(names: Sequence[str], table: "Table | None" = None) -> list[ClipFacts]:
+    """One for each name. What the table says overrides what the name suggests."""
+    guessed = [ClipFacts(**read_name(name)) for name in names]
+    if table is None:
+        return guessed
+    from asd_core.metadata.tables import look_up
+
+    return [
+        facts if row is None else replace(facts, in_table=True, **row)
+        for facts, row in zip(guessed, look_up(names, table), strict=True)
+    ]
+
+
+def with_stamp(facts: ClipFacts, source: Source) -> ClipFacts:
+    """With the recorder's own stamp, where the time or its hour is missing.
+
+    The stamp comes last because editors overwrite it with the time of export.
+    """
+    if facts.time and facts.time.time() != time.min:
+        return facts
+    from asd_core.metadata.stamps import stamped_time
+
+    stamp = stamped_time(source)
+    agrees = stamp and (facts.time is None or facts.time.date() == stamp.date())
+    return replace(facts, time=stamp) if agrees else facts

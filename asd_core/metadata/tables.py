@@ -1,0 +1,240 @@
+"""Facts about clips from a user's table, with a row a file."""
+
+import os
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import dropwhile
+from typing import TYPE_CHECKING, Any
+
+from asd_core.errors import AsdError
+from asd_core.metadata.cells import Row, Table, read_rows, yes_or_no
+from asd_core.metadata.naming import SPLITS, label_of, path_parts, without_suffix
+from asd_core.metadata.times import AmbiguousDateError, day_comes_first, parse_time
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+# Each column's headings, the surest first, without case, spaces or punctuation.
+_HEADINGS = {
+    "file": "file path filepath filename audiofile soundfile wav clip recording audio name",
+    "machine": "machine machinename machinetype asset equipment",
+    "unit": "unit machineid unitid section",
+    "label": "label status health class state result verdict",
+    "is faulty": "faulty fault defect defective isfaulty anomaly isanomaly anomalous abnormal",
+    "is healthy": "healthy ishealthy normal isnormal ok",
+    "split": "split",
+    "domain": "domain operatingcondition",
+    "condition": "condition",
+    "group": "group take session sitting",
+    "time": "time timestamp datetime recordingtime recordedat recorded",
+    "date": "date recordingdate day",
+}
+_KNOWN = "machine, unit, label, split, domain, group or time"
+_MOST_NAMED = 8
+_BLANKS = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
+_NO_LABEL = {"unknown", "unlabelled", "unlabeled", "new"}
+
+Key = tuple[str, ...]
+
+
+def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]:
+    """For each name, the fields of `ClipFacts` that its row fills in; None if it has no row."""
+    records = _records(_rows(table))
+    day_first = day_comes_first(_time_text(record) for record in records.values())
+    matches = match_rows(names, {line: record["file"] for line, record in records.items()})
+    if names and not any(matches):
+        listed = f" It lists {next(iter(records.values()))['file']!r}." if records else ""
+        raise AsdError(
+            f"No row of the table names any of the recordings, such as {names[0]!r}.{listed} "
+            'Put each recording\'s name or path in the "file" column.'
+        )
+    found: list[dict[str, Any] | None] = []
+    for name, lines in zip(names, matches, strict=True):
+        facts = [_facts(records[line], line, day_first) for line in lines]
+        if differing := [n for n, each in zip(lines, facts, strict=True) if each != facts[0]]:
+            raise AsdError(
+                f"Lines {lines[0]} and {differing[0]} of the table both fit {name}, and disagree. "
+                "Remove one, or give the recordings with their folders."
+            )
+        found.append(facts[0] if facts else None)
+    return found
+
+
+def ignored_columns(table: "Table | None") -> str:
+    """A sentence that names them, since one may be a known column under an unknown heading."""
+    if table is None:
+        return ""
+    (_, header), *rows = _rows(table)
+    filled = {place for _, cells in rows for place, cell in enumerate(cells) if cell}
+    ignored = sorted(filled.intersection(range(len(header))) - set(_columns(header).values()))
+    names = [repr(header[place]) for place in ignored if _plain(header[place])]
+    if not names:
+        return ""
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return (
+        f"Columns of the table that were not used: {', '.join(names[:_MOST_NAMED])}{more}. "
+        f"To use one, head it {_KNOWN}."
+    )
+
+
+def _rows(table: "Table") -> list[Row]:
+    """From the headings on."""
+    is_file = isinstance(table, str | os.PathLike | bytes)
+    rows = read_rows(table, _is_header) if is_file else _frame_rows(table)  # type: ignore[arg-type]
+    rows = list(dropwhile(lambda row: not _is_header(row[1]), rows))
+    if not rows:
+        raise AsdError(f'The table needs a row of headings with "file", and {_KNOWN}.')
+    return rows
+
+
+def match_rows(names: Sequence[str], files: dict[int, str]) -> list[list[int]]:
+    """The lines that fit each name best. One path must be the end of the other."""
+    whole: dict[Key, list[int]] = defaultdict(list)
+    ends: dict[Key, list[int]] = defaultdict(list)
+    for line, file in files.items():
+        key = _key(file)
+        whole[key].append(line)
+        for start in range(1, len(key)):
+            ends[key[start:]].append(line)
+
+    def fitting(name: str) -> list[int]:
+        key = _key(name)
+        for each in (key, (*key[:-1], without_suffix(key[-1]))):
+            tails = (whole.get(each[start:]) for start in range(1, len(each)))
+            if lines := whole.get(each) or ends.get(each) or next(filter(None, tails), None):
+                # Letter case counts only where it tells two rows apart.
+                last = path_parts(name)[-1:]
+                return [n for n in lines if path_parts(files[n])[-1:] == last] or lines
+        return []
+
+    matches = [fitting(name) for name in names]
+    taken: dict[int, str] = {}
+    for name, lines in zip(names, matches, strict=True):
+        if lines and path_parts(other := taken.setdefault(lines[0], name)) != path_parts(name):
+            raise AsdError(
+                f"Line {lines[0]} of the table, {files[lines[0]]!r}, fits both {other} and {name}. "
+                "Write enough of its path to tell them apart."
+            )
+    return matches
+
+
+def _key(name: str) -> Key:
+    # Our own exports put an apostrophe before what a spreadsheet would run as a formula.
+    return tuple(path_parts(re.sub(r"^'(?=[-=+@])", "", name).casefold())) or ("",)
+
+
+def _plain(heading: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", heading.casefold())
+
+
+def _columns(header: Sequence[str]) -> dict[str, int]:
+    plain = [_plain(heading) for heading in header]
+    found = {
+        column: next((plain.index(word) for word in words.split() if word in plain), None)
+        for column, words in _HEADINGS.items()
+    }
+    return {column: place for column, place in found.items() if place is not None}
+
+
+def _is_header(cells: list[str]) -> bool:
+    columns = _columns(cells)
+    return "file" in columns and len(columns) > 1
+
+
+def _frame_rows(frame: "pd.DataFrame") -> list[Row]:
+    """Numbered as the lines of the same table saved as CSV."""
+    if frame.index.name is not None and frame.index.name not in frame.columns:
+        frame = frame.reset_index()
+
+    def text(cell: object) -> str:
+        # One missing value turns a column of whole numbers into floats.
+        return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
+
+    cells = frame.astype(object).where(frame.notna(), "").to_numpy().tolist()
+    return [(n, list(map(text, row))) for n, row in enumerate([list(frame.columns), *cells], 1)]
+
+
+def _records(rows: Sequence[Row]) -> dict[int, dict[str, str]]:
+    """Each line's cells by column, without the blank ones."""
+    header = rows[0][1]
+    columns = _columns(header)
+    plain = [_plain(heading) for heading in header]
+    if twice := [header[place] for place in columns.values() if plain.count(plain[place]) > 1]:
+        raise AsdError(f"The table has two columns headed {twice[0]!r}. Remove or rename one.")
+    records = {}
+    for line, cells in rows[1:]:
+        if any(cells[len(header) :]):
+            raise AsdError(
+                f"Line {line} of the table has more cells than there are headings. "
+                "Put quotes around any value that holds the separator."
+            )
+        given = {column: cells[place] for column, place in columns.items() if place < len(cells)}
+        record = {column: cell for column, cell in given.items() if cell.casefold() not in _BLANKS}
+        if "file" in record:
+            records[line] = record
+    _unify_spellings(list(records.values()))
+    return records
+
+
+def _unify_spellings(records: Sequence[dict[str, str]]) -> None:
+    """ "Pump 1" and "pump 1" are one machine, and groups 3 and 3.0 one group."""
+    for column in ("machine", "unit", "domain", "condition", "group"):
+        spellings = {"source": "source", "target": "target"}
+        for record in records:
+            if text := record.get(column):
+                plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+                record[column] = spellings.setdefault(re.sub(r"\.0*$", "", plain), text)
+
+
+def _time_text(record: dict[str, str]) -> str:
+    date, time = record.get("date", ""), record.get("time", "")
+    is_hour_alone = re.fullmatch(r"\d\d?(:\d\d){1,2}([.,]\d+)? ?([ap]m)?", time, re.IGNORECASE)
+    return f"{date} {time}".strip() if is_hour_alone else time or date
+
+
+def _facts(record: dict[str, str], line: int, day_first: bool | None) -> dict[str, Any]:
+    def refusal(value: str, cause: str) -> AsdError:
+        return AsdError(f"Line {line} of the table has {value!r}, {cause}.")
+
+    facts: dict[str, Any] = {}
+    if condition := record.get("condition"):
+        # Engineers use the word both for a machine's health and for how it is run.
+        label = label_of(condition)
+        facts |= {"label": label} if label else {"domain": condition}
+    facts |= {c: record[c] for c in ("machine", "unit", "domain", "group") if c in record}
+    for column, labels in (
+        ("is faulty", ("healthy", "faulty")),
+        ("is healthy", ("faulty", "healthy")),
+    ):
+        if (text := record.get(column)) and "label" not in record:
+            if (flag := yes_or_no(text)) is None:
+                raise refusal(text, "where yes or no belongs")
+            facts["label"] = labels[flag]
+    if text := record.get("label"):
+        facts["label"] = label_of(text)
+        if yes_or_no(text) is not None:
+            raise refusal(
+                text,
+                "which could mean healthy or faulty. Write those words, or head the column "
+                '"faulty" if 1 means faulty',
+            )
+        if not facts["label"] and text.casefold() not in _NO_LABEL:
+            raise refusal(text, "which is no label. Write healthy, faulty, clean, noise or nothing")
+    if text := record.get("split"):
+        if text.casefold() not in SPLITS:
+            raise refusal(text, "which is no split. Write train, test or nothing")
+        facts["split"] = SPLITS[text.casefold()]
+    if text := _time_text(record):
+        example = "Write dates year first, as in 2025-03-31 14:30"
+        try:
+            facts["time"] = parse_time(text, day_first)
+        except AmbiguousDateError:
+            raise refusal(
+                text, f"where day and month could be either way round. {example}"
+            ) from None
+        except ValueError:
+            raise refusal(text, f"which is no date. {example}") from None
+    return facts

@@ -1,0 +1,131 @@
+"""Scores a batch of recordings into a table, on every core or on a cluster."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from asd_core.arrays import Array
+from asd_core.audio.parcels import Parcel
+from asd_core.audio.sources import Source
+from asd_core.audio.windows import Stretch
+from asd_core.batch.journal import Journal, code_digest, key_of
+from asd_core.batch.parallel import core_count, parallel_map
+from asd_core.errors import UnusableAudioError
+from asd_core.model.file import model_bytes, parse_model
+from asd_core.model.model import TrainedModel
+from asd_core.model.records import Assessment
+from asd_core.progress import Progress
+from asd_core.verdict.assess import assess
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+R = TypeVar("R")
+Work = Callable[[TrainedModel, Source], R]
+
+COLUMNS = ("file", "score", "threshold", "verdict", "problem", "cause", "trained_on")
+_LEAST_CLIPS_FOR_PROCESSES = 200
+"""Fewer do not repay starting them."""
+_MOST_CLIPS_A_PARCEL = 8
+_in_this_worker: dict[str, TrainedModel] = {}
+
+
+def assess_all(
+    model: TrainedModel,
+    sources: Sequence[Source],
+    exclude: Sequence[Stretch] = (),
+    *,
+    jobs: int | None = None,
+) -> Iterator[Assessment]:
+    """In the order given. `jobs` is the number of cores to use, and by default all."""
+    return _run(partial(assess, exclude=exclude), model, sources, jobs, cluster=None)
+
+
+def score_table(
+    model: TrainedModel,
+    sources: Sequence[Source],
+    exclude: Sequence[Stretch],
+    progress: Progress,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    journal: Journal | None = None,
+) -> "pd.DataFrame":
+    """What a journal holds for this very model and these very bytes is not scored again."""
+    import pandas as pd
+
+    batch = _batch_key(model, exclude) if journal else ""
+    rows = dict(_remembered(journal, batch, sources)) if journal else {}
+    missing = [place for place in range(len(sources)) if place not in rows]
+    work = partial(_row, exclude=exclude, hashed=journal is not None)
+    results = _run(work, model, [sources[place] for place in missing], jobs, cluster)
+    for place, (content_hash, row) in zip(missing, results, strict=True):
+        rows[place] = row
+        # What made a file unusable, such as a lost network drive, may have passed by next time.
+        if journal and content_hash and row[0] is not None:
+            journal.add(key_of(batch, sources[place].name), [content_hash, row])
+        progress(len(rows) / len(sources), "Scoring")
+    named = [[source.name, *rows[place]] for place, source in enumerate(sources)]
+    return pd.DataFrame(named, columns=list(COLUMNS)).astype({"score": float, "threshold": float})
+
+
+def _cells(assessment: Assessment) -> list[Any]:
+    return [getattr(assessment, column) for column in COLUMNS[1:]]
+
+
+def _batch_key(model: TrainedModel, exclude: Sequence[Stretch]) -> str:
+    code = code_digest(), code_digest(type(model.branches[0].detector).__module__)
+    return key_of(code, hashlib.sha256(model_bytes(model)).hexdigest(), exclude)
+
+
+def _hash(source: Source) -> str:
+    try:
+        return source.content_hash()
+    except UnusableAudioError:
+        return ""
+
+
+def _row(
+    model: TrainedModel, source: Source, exclude: Sequence[Stretch], hashed: bool
+) -> tuple[str, list[Any]]:
+    # Hashed first: a file that changes while it is read then no longer matches its entry.
+    return _hash(source) if hashed else "", _cells(assess(model, source, exclude))
+
+
+def _remembered(
+    journal: Journal, batch: str, sources: Sequence[Source]
+) -> Iterator[tuple[int, list[Any]]]:
+    for place, source in enumerate(sources):
+        entry = journal.results.get(key_of(batch, source.name))
+        if entry and entry[0] == _hash(source):
+            yield place, entry[1]
+
+
+def _run(
+    work: Work[R],
+    model: TrainedModel,
+    sources: Sequence[Source],
+    jobs: int | None,
+    cluster: str | None,
+) -> Iterator[R]:
+    if not cluster and (len(sources) < _LEAST_CLIPS_FOR_PROCESSES or (jobs or core_count()) == 1):
+        yield from parallel_map(work, sources, model, jobs=jobs)
+        return
+    saved, size = model_bytes(model), min(_MOST_CLIPS_A_PARCEL, 1 + len(sources) // 16)
+    parcels = (Parcel.of(sources[start : start + size]) for start in range(0, len(sources), size))
+    through = partial(_work_through, work, hashlib.sha256(saved).hexdigest())
+    shared = np.frombuffer(saved, np.uint8)
+    for results in parallel_map(
+        through, parcels, shared, jobs=jobs, processes=True, cluster=cluster
+    ):
+        yield from results
+
+
+def _work_through(work: Work[R], digest: str, saved_model: Array, parcel: Parcel) -> list[R]:
+    if (model := _in_this_worker.get(digest)) is None:
+        _in_this_worker.clear()
+        model = _in_this_worker[digest] = parse_model(saved_model.tobytes(), "The model")
+    return [work(model, source) for source in parcel.open()]
