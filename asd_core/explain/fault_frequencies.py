@@ -31,19 +31,52 @@ class Bearing:
         if not 0 <= self.contact_degrees <= 90:
             raise AsdError("The contact angle lies between 0 and 90 degrees.")
 
+    @property
+    def cage_order(self) -> float:
+        """An order is a rate in multiples of the shaft's."""
+        return (1 - self._ratio) / 2
+
+    @property
+    def outer_order(self) -> float:
+        return self.elements * self.cage_order
+
+    @property
+    def inner_order(self) -> float:
+        return self.elements - self.outer_order
+
+    @property
+    def spin_order(self) -> float:
+        return self.pitch_diameter / (2 * self.element_diameter) * (1 - self._ratio**2)
+
+    @property
+    def _ratio(self) -> float:
+        size = self.element_diameter / self.pitch_diameter
+        return size * math.cos(math.radians(self.contact_degrees))
+
 
 @dataclass(frozen=True)
 class Mechanics:
-    rpm: float
+    """What is known of a machine. Each part is optional; all are of the shaft that has `rpm`."""
+
+    rpm: float | None = None
     bearing: Bearing | None = None
     teeth: int = 0
     blades: int = 0
+    cylinders: int = 0
+    """Of a four-stroke engine."""
 
     def __post_init__(self) -> None:
-        if not 0 < self.rpm <= _FASTEST_RPM:
+        if self.rpm is not None and not 0 < self.rpm <= _FASTEST_RPM:
             raise AsdError(f"The shaft speed is above 0 and at most {_FASTEST_RPM:,.0f} rpm.")
-        if not (0 <= self.teeth <= _MOST_PARTS and 0 <= self.blades <= _MOST_PARTS):
-            raise AsdError(f"Counts of teeth and blades lie between 0 and {_MOST_PARTS:,}.")
+        for part, most in (("teeth", _MOST_PARTS), ("blades", _MOST_PARTS), ("cylinders", 24)):
+            count = getattr(self, part) or 0
+            if not 0 <= count <= most or count % 1:
+                raise AsdError(f"The count of {part} is a whole number from 0 to {most:,}.")
+            object.__setattr__(self, part, int(count))
+        if not isinstance(self.bearing, Bearing | None):
+            raise AsdError(
+                "Give the bearing as Bearing(elements, element_diameter, pitch_diameter)."
+            )
 
 
 @dataclass(frozen=True)
@@ -57,23 +90,27 @@ class FaultFrequency:
 
 
 def fault_frequencies(mechanics: Mechanics) -> list[FaultFrequency]:
+    """None without the speed."""
+    if mechanics.rpm is None:
+        return []
     shaft = mechanics.rpm / 60
     found = [FaultFrequency("shaft speed", "Shaft", shaft, harmonics=8)]
     if mechanics.teeth:
         found.append(FaultFrequency("gear-mesh frequency", "Mesh", shaft * mechanics.teeth))
     if mechanics.blades:
         found.append(FaultFrequency("blade-pass frequency", "Blades", shaft * mechanics.blades))
+    if mechanics.cylinders:
+        found.append(FaultFrequency("firing rate", "Firing", shaft * mechanics.cylinders / 2))
     if bearing := mechanics.bearing:
-        size = bearing.element_diameter / bearing.pitch_diameter
-        ratio = size * math.cos(math.radians(bearing.contact_degrees))
-        cage = shaft / 2 * (1 - ratio)
         found += [
-            FaultFrequency(f"bearing's {part} ({short})", short, hz, count, _BEARING_TOLERANCE)
-            for part, short, hz, count in (
-                ("outer-race frequency", "BPFO", bearing.elements * cage, 3),
-                ("inner-race frequency", "BPFI", bearing.elements * (shaft - cage), 3),
-                ("ball-spin frequency", "BSF", shaft / (2 * size) * (1 - ratio**2), 2),
-                ("cage frequency", "FTF", cage, 1),
+            FaultFrequency(
+                f"bearing's {part} ({short})", short, order * shaft, count, _BEARING_TOLERANCE
+            )
+            for part, short, order, count in (
+                ("outer-race frequency", "BPFO", bearing.outer_order, 3),
+                ("inner-race frequency", "BPFI", bearing.inner_order, 3),
+                ("ball-spin frequency", "BSF", bearing.spin_order, 2),
+                ("cage frequency", "FTF", bearing.cage_order, 1),
             )
         ]
     return found

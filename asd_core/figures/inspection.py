@@ -13,6 +13,7 @@ from asd_core.explain.fault_frequencies import FaultFrequency
 from asd_core.explain.signals import envelope_spectrum, mean_spectrum
 from asd_core.figures import signals
 from asd_core.figures.frequency_axis import FrequencyAxis, Scale
+from asd_core.figures.marks import mark_frequencies
 from asd_core.figures.spectrogram import shared_range, spectrogram, spectrogram_figure
 
 LONGEST_STRETCH_S = 60.0
@@ -89,7 +90,7 @@ class Inspection:
         figure = spectrogram_figure(
             pictures, titles, db_range=db_range, difference=is_difference, height=_HEIGHT
         )
-        signals.mark_frequencies(figure, self.marks, pictures[0].axis, on="y")
+        mark_frequencies(figure, self.marks, pictures[0].axis, on="y")
         return signals.selectable(figure, pictures)
 
     def waveform(self) -> go.Figure:

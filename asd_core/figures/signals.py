@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import cycle, pairwise
+from itertools import pairwise
 
 import numpy as np
 import plotly.graph_objects as go
@@ -13,13 +13,11 @@ from asd_core.explain.fault_frequencies import FaultFrequency
 from asd_core.explain.signals import Spectrum
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis
+from asd_core.figures.marks import mark_frequencies
 from asd_core.figures.spectrogram import Spectrogram, pool_starts
 
 _MOST_POINTS = 1500
 _CLIP_COLOURS = (theme.THIS_CLIP, theme.HEALTHY)
-_MARK_COLOURS = (theme.GREY, theme.BLUE, theme.VERMILION, theme.AMBER, theme.SKY)
-_DASHES = ("dot", "dash", "dashdot")
-_LEAST_LABEL_GAP = 0.045
 
 
 def waveform_figure(sounds: Mapping[str, Audio], start_s: float) -> go.Figure:
@@ -58,44 +56,6 @@ def envelope_figure(
     rates = theme.axis("Repeats a second (Hz)", range=(0, top_hz))
     figure = theme.base_figure(traces, y="Depth of the pulsing (%)", height=360, xaxis=rates)
     return mark_frequencies(figure, marks, FrequencyAxis(0, top_hz, "linear"))
-
-
-def mark_frequencies(
-    figure: go.Figure, marks: Sequence[FaultFrequency], axis: FrequencyAxis, *, on: str = "x"
-) -> go.Figure:
-    """A line at each harmonic, across axis `on`. The lowest come first where not all fit."""
-    low, high = axis.span
-    across = "y" if on == "x" else "x"
-    shapes, labels = [], []
-    drawn: list[float] = []
-    styles = list(zip(marks, cycle(_MARK_COLOURS), cycle(_DASHES), strict=False))
-    for multiple in range(1, max((mark.harmonics for mark in marks), default=0) + 1):
-        for mark, colour, dash in styles:
-            place = float(axis.position(multiple * mark.hz))
-            if multiple > mark.harmonics or not low < place <= high:
-                continue
-            gap = _LEAST_LABEL_GAP * (high - low) * (0.35 if on == "x" else 1)
-            if all(abs(place - other) > gap for other in drawn):
-                drawn.append(place)
-                colour = colour if on == "x" else theme.ON_SPECTROGRAM
-                ends = {f"{on}0": place, f"{on}1": place, f"{across}0": 0, f"{across}1": 1}
-                line = {"color": colour, "width": 1, "dash": dash}
-                shapes.append({"type": "line", f"{across}ref": "paper", "line": line, **ends})
-                labels.append(
-                    {
-                        "text": f"{multiple} × {mark.short}" if multiple > 1 else mark.short,
-                        "font": {"color": colour, "size": 11},
-                        "bgcolor": theme.CLEAR if on == "x" else "rgba(0, 0, 0, 0.55)",
-                        "textangle": -90 if on == "x" else 0,
-                        "xanchor": "right",
-                        "yanchor": "top" if on == "x" else "middle",
-                        "showarrow": False,
-                        f"{across}ref": "paper",
-                        on: place,
-                        across: 1,
-                    }
-                )
-    return figure.update_layout(shapes=shapes, annotations=[*figure.layout.annotations, *labels])
 
 
 def difference(first: Spectrogram, second: Spectrogram, *, from_average: bool) -> Spectrogram:

@@ -10,59 +10,69 @@ from asd_core.workspace.explaining import mechanics_of, set_mechanics
 from asd_core.workspace.machines import Machine
 from pages.widgets import resources, shell
 
+_SHAFT = {
+    "rpm": "Shaft speed (rpm)",
+    "teeth": "Gear teeth",
+    "blades": "Blades or vanes",
+    "cylinders": "Engine cylinders",
+}
+_BEARING = {
+    "elements": "Balls or rollers",
+    "element_diameter": "Their diameter (mm)",
+    "pitch_diameter": "Pitch diameter (mm)",
+    "contact_degrees": "Contact angle (°)",
+}
+_COUNTS = ("teeth", "blades", "cylinders", "elements")
+
 
 def mechanics_button(machine: Machine) -> None:
     known = mechanics_of(machine)
-    bearing = known.bearing if known else None
-    label = f"{known.rpm:,g} rpm" if known else "Shaft speed"
-
-    def number(title: str, owner: object, name: str, *, whole: bool = False) -> None:
-        value = getattr(owner, name, 0)
-        st.number_input(
-            title,
-            value=(value if whole else float(value)) or None,
-            step=1 if whole else 1.0,
-            format="%d" if whole else "%g",
-            key=_key(machine, name),
-            width=145,
-        )
-
+    label = f"{known.rpm:,g} rpm" if known and known.rpm else "Speed and parts"
     with (
         st.popover(label, icon=":material/rotate_right:", key="mechanics"),
         st.form(f"mechanics_{machine.id}", border=False, width=640),
     ):
         st.caption(
-            "With the shaft speed, Spectrogram marks the machine's frequencies and Explain says "
-            "when a change matches one. The rest is optional. Clear the speed to remove them."
+            "Fill in what you know. Explain uses it to name the likely cause. With the speed, "
+            "Spectrogram also marks the machine's frequencies."
         )
+        for titles, owner in ((_SHAFT, known), (_BEARING, known and known.bearing)):
+            with st.container(horizontal=True):
+                for name, title in titles.items():
+                    _number(title, _key(machine, known, name), name, getattr(owner, name, None))
         with st.container(horizontal=True):
-            number("Shaft speed (rpm)", known, "rpm")
-            number("Gear teeth", known, "teeth", whole=True)
-            number("Blades or vanes", known, "blades", whole=True)
-        with st.container(horizontal=True):
-            number("Balls or rollers", bearing, "elements", whole=True)
-            number("Their diameter (mm)", bearing, "element_diameter")
-            number("Pitch diameter (mm)", bearing, "pitch_diameter")
-            number("Contact angle (°)", bearing, "contact_degrees")
-        st.form_submit_button("Save", type="primary", on_click=_save, args=(machine,))
-        if known:
+            st.form_submit_button("Save", type="primary", on_click=_save, args=(machine, known))
+            st.form_submit_button("Clear all", disabled=not known, on_click=_clear, args=(machine,))
+        if known and known.rpm:
             st.caption(" · ".join(f"{f.short} {f.hz:,.1f} Hz" for f in fault_frequencies(known)))
+        elif known:
+            st.caption("Saved. Without the speed, Explain works it out from the sound if it can.")
 
 
-def _key(machine: Machine, name: str) -> str:
-    return f"mechanics_{name}_{machine.id}"
+def _number(title: str, key: str, name: str, saved: float | None) -> None:
+    # Streamlit lets a field be emptied only if its default is empty, so the state holds the value.
+    whole = name in _COUNTS
+    st.session_state.setdefault(key, (saved if whole else float(saved)) if saved else None)
+    step, shown = (1, "%d") if whole else (1.0, "%g")
+    st.number_input(title, value=None, step=step, format=shown, key=key, width=145)
+
+
+def _key(machine: Machine, known: Mechanics | None, name: str) -> str:
+    """New fields for each saved state, so that they always show what is saved."""
+    return f"mechanics_{name}_{machine.id}_{known}"
 
 
 @shell.guarded
-def _save(machine: Machine) -> None:
-    rpm, teeth, blades, *sizes, angle = (
-        st.session_state[_key(machine, name)]
-        for name in ("rpm", "teeth", "blades", *(field.name for field in fields(Bearing)))
-    )
-    mechanics = None
-    if rpm is not None:
-        if any(sizes) and not all(sizes):
-            raise AsdError("A bearing needs its number of balls or rollers, and both diameters.")
-        bearing = Bearing(sizes[0], sizes[1], sizes[2], angle or 0.0) if all(sizes) else None
-        mechanics = Mechanics(rpm, bearing, teeth or 0, blades or 0)
-    set_mechanics(resources.workspace(), machine, mechanics)
+def _save(machine: Machine, known: Mechanics | None) -> None:
+    typed = {name: st.session_state[_key(machine, known, name)] for name in _SHAFT | _BEARING}
+    count, element, pitch, angle = (typed.pop(field.name) for field in fields(Bearing))
+    if any((count, element, pitch, angle)) and not all((count, element, pitch)):
+        raise AsdError("A bearing needs its number of balls or rollers, and both diameters.")
+    bearing = Bearing(count, element, pitch, angle or 0.0) if count else None
+    mechanics = Mechanics(bearing=bearing, **typed)
+    set_mechanics(resources.workspace(), machine, None if mechanics == Mechanics() else mechanics)
+
+
+@shell.guarded
+def _clear(machine: Machine) -> None:
+    set_mechanics(resources.workspace(), machine, None)

@@ -76,7 +76,7 @@ def test_a_real_fault_is_told_drawn_and_played_and_next_moves_on(visit):
 def test_a_shaft_speed_gets_a_match_and_the_report_opens_offline(visit, places, tmp_path):
     page = visit("explain", **places[ODD_NAME])
     expect(summary(page)).to_contain_text("tone at 2,400 Hz")
-    page.get_by_role("button", name="Shaft speed").click()
+    page.get_by_role("button", name="Speed and parts").click()
     page.get_by_label("Shaft speed (rpm)").fill("3000")
     page.get_by_label("Gear teeth").fill("48")
     page.get_by_role("button", name="Save").click()
