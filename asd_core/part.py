@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
+from asd_core import extras
 from asd_core.arrays import Arrays
 from asd_core.errors import AsdError
 from asd_core.settings import NoSettings
@@ -51,6 +52,8 @@ class Part(ABC, Generic[S]):
     """One plain sentence for a maintenance engineer."""
     Settings: ClassVar[type[Any]] = NoSettings
     needs: ClassVar[Needs] = Needs()
+    extra: ClassVar[extras.Name | None] = None
+    """The optional libraries that fitting takes."""
 
     def __init__(self, settings: S, setup: Setup) -> None:
         self.settings = settings
@@ -61,7 +64,7 @@ class Part(ABC, Generic[S]):
     @classmethod
     def unavailable(cls, settings: S) -> str | None:
         """Why this cannot run here, with the remedy. Must answer at once."""
-        return None
+        return extras.missing(cls.extra) if cls.extra else None
 
     @classmethod
     def check_needs(cls, settings: S, at_hand: Mapping[str, object]) -> None:

@@ -13,6 +13,7 @@ from typing import Any
 
 from platformdirs import user_data_path
 
+from asd_core import extras
 from asd_core.atomic import atomic_file
 from asd_core.errors import AsdError
 
@@ -45,6 +46,7 @@ def missing_weights() -> str | None:
 
 def download_weights() -> Path:
     """Fetches them from the Hugging Face hub, under the Prior Labs licence shown at PAGE."""
+    extras.require("tabpfn")
     from huggingface_hub import hf_hub_download
 
     with tempfile.TemporaryDirectory() as folder:
@@ -64,6 +66,7 @@ def download_weights() -> Path:
 
 def use_weights_from(folder: str | os.PathLike[str]) -> Path:
     """Checks the weights in `folder`, and keeps a copy so that the folder may go."""
+    extras.require("tabpfn")
     given = Path(folder).expanduser()
     source, target = given if os.path.isfile(given) else given / FILE_NAME, weights_path()  # noqa: PTH113
     if not os.path.isfile(source):  # noqa: PTH113

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from asd_core import extras
 from asd_core.arrays import Array, Arrays
 from asd_core.errors import AsdError
 from asd_core.features.spectra import frame_length, power_spectrogram
@@ -48,6 +49,7 @@ class Correlation(Filter[CorrelationSettings]):
     summary = "Learns to take the noise out, from machine-only or noise-only recordings."
     Settings = CorrelationSettings
     needs = Needs(requires_one_of=("clean", "noise"), uses=("others", "interference"))
+    extra = "neural"
     learns_from_healthy = False
 
     @classmethod
@@ -103,6 +105,7 @@ class Correlation(Filter[CorrelationSettings]):
         return to_arrays(self._network) | {"subtracts": np.array([self._subtracts], np.uint8)}
 
     def restore(self, state: Arrays) -> None:
+        extras.require("neural")
         from asd_core.neural import load_arrays
 
         weights = dict(state)

@@ -35,6 +35,7 @@ S = TypeVar("S", bound=ReconstructionSettings)
 class Reconstructor(Detector[S]):
     """The dense autoencoder on some (values, frames) picture of the sound, here called a gram."""
 
+    extra = "neural"
     cheap_to_refit = False
     step_seconds: ClassVar[tuple[float, float]] = (0.002, 1.6e-5)
     """What a training step takes on a laptop's cores: in itself, and for each example."""

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from asd_core import extras
 from asd_core.arrays import Array, Arrays, unnest
 from asd_core.detectors.reconstruction.front_ends import SvdReconstructor, SvdSettings
 from asd_core.detectors.reconstruction.schedule import learning_rate_setting
@@ -49,6 +50,7 @@ class SvdTransE(SvdReconstructor[TransESettings]):
         return network.requires_grad_(False)
 
     def _errors(self, runs: Array) -> Array:
+        extras.require("neural")
         import torch
 
         return self._trained(torch.from_numpy(runs)).numpy()

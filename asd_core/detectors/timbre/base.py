@@ -49,6 +49,7 @@ def frames_of(windows: Sequence[Arrays]) -> list[Array]:
 class TimbreDetector(Detector[S]):
     """Reduces a window to seven values. Subclasses score those, standardised on healthy ones."""
 
+    extra = "timbre"
     selection: FrameSelection
     space: HealthySpace
     learned: Arrays

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from asd_core import extras
 from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.detectors import weights
 from asd_core.detectors.base import TrainingData
@@ -36,6 +37,7 @@ S = TypeVar("S", bound=TabPfnSettings)
 
 class TabPfnDetector(TimbreDetector[S]):
     needs = Needs(uses=("others",), weights="TabPFN v2")
+    extra = "tabpfn"
     cheap_to_refit = False
 
     @abstractmethod
@@ -44,7 +46,7 @@ class TabPfnDetector(TimbreDetector[S]):
 
     @classmethod
     def unavailable(cls, settings: S) -> str | None:
-        return weights.missing_weights()
+        return super().unavailable(settings) or weights.missing_weights()
 
     @classmethod
     def estimate_seconds(cls, settings: S, audio_s: float) -> float:
@@ -74,6 +76,7 @@ class TabPfnDetector(TimbreDetector[S]):
 
     @cached_property
     def _classifier(self) -> Any:
+        extras.require("tabpfn")
         if weights.weights_digest() != self.notes["weights"]:
             raise AsdError(
                 "This model was trained with other TabPFN weights than this computer's, so its "

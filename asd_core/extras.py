@@ -1,0 +1,42 @@
+"""The optional libraries, by the extra in pyproject.toml that installs them."""
+
+import sys
+from importlib.util import find_spec
+from typing import Literal, NamedTuple
+
+from asd_core.errors import AsdError
+
+Name = Literal["timbre", "neural", "tabpfn", "map", "cluster"]
+
+
+class Extra(NamedTuple):
+    feature: str
+    library: str
+    modules: tuple[str, ...]
+
+
+EXTRAS: dict[Name, Extra] = {
+    "timbre": Extra("Learning a timbre", "scikit-learn", ("sklearn",)),
+    "neural": Extra("A neural network", "PyTorch", ("torch",)),
+    "tabpfn": Extra("This detector", "TabPFN", ("tabpfn", "huggingface_hub", "torch", "sklearn")),
+    "map": Extra("UMAP", "umap-learn", ("umap", "numba", "sklearn")),
+    "cluster": Extra("A cluster", "Dask", ("distributed",)),
+}
+
+
+def missing(name: Name) -> str | None:
+    """What to install, unless it is here. Imports nothing, so it answers at once."""
+    extra = EXTRAS[name]
+    if all(find_spec(module) for module in extra.modules):
+        return None
+    # A bare `pip` may belong to another Python, which would look for this project in an index.
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    return (
+        f"{extra.feature} needs {extra.library}, which is not installed. "
+        f'Install it with: {python} -m pip install "asd-workbench[{name}]"'
+    )
+
+
+def require(name: Name) -> None:
+    if reason := missing(name):
+        raise AsdError(reason)

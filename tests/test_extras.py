@@ -1,0 +1,78 @@
+"""Without an optional library, a feature says what to install."""
+
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+from packaging.requirements import Requirement
+
+import asd_core
+from asd_core import extras
+from asd_core.detectors import weights
+from asd_core.errors import AsdError
+from asd_core.synthetic.machines import machine_sound
+
+ROOT = Path(__file__).parents[1]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+
+
+@pytest.fixture
+def uninstall(monkeypatch):
+    def remove():
+        for extra in extras.EXTRAS.values():
+            for module in extra.modules:
+                monkeypatch.setitem(sys.modules, module, None)
+
+    return remove
+
+
+@pytest.fixture
+def healthy(write):
+    return [write(f"{n}.wav", machine_sound("fan", seed=n, duration_s=1)) for n in range(4)]
+
+
+def advice(extra):
+    return rf'pip install "asd-workbench\[{extra}\]"'
+
+
+def test_all_has_every_extra():
+    declared = dict(PROJECT["optional-dependencies"])
+    (everything,) = declared.pop("all")
+    assert Requirement(everything).extras == set(declared) == set(extras.EXTRAS)
+
+
+def test_the_tested_versions_cover_every_range():
+    lines = [
+        line
+        for name in ("requirements.txt", "requirements-dev.txt")
+        for line in (ROOT / name).read_text().splitlines()
+        if not line.startswith("#")
+    ]
+    pins = {each.name: str(each.specifier).removeprefix("==") for each in map(Requirement, lines)}
+    for group in (PROJECT["dependencies"], *PROJECT["optional-dependencies"].values()):
+        for wanted in map(Requirement, group):
+            assert wanted.name == PROJECT["name"] or pins[wanted.name] in wanted.specifier
+
+
+@pytest.mark.parametrize(
+    ("options", "extra"),
+    [
+        *(({"detector": name}, "neural") for name in ("autoencoder", "svd-transe", "filtered-ae")),
+        *(({"detector": name}, "timbre") for name in ("timbre-gmm", "timbre-pa", "timbre-svm")),
+        *(({"detector": name}, "tabpfn") for name in ("tabpfn-pa", "tabpfn-id")),
+        ({"filter": "correlation"}, "neural"),
+    ],
+)
+def test_training_names_the_extra(uninstall, healthy, options, extra):
+    uninstall()
+    with pytest.raises(AsdError, match=advice(extra)):
+        asd_core.train(healthy, **options)
+
+
+def test_getting_weights_names_the_extra(uninstall, tmp_path):
+    uninstall()
+    with pytest.raises(AsdError, match=advice("tabpfn")):
+        weights.download_weights()
+    with pytest.raises(AsdError, match=advice("tabpfn")):
+        weights.use_weights_from(tmp_path)
