@@ -1,5 +1,15 @@
-"""The app's entry point: `streamlit run app.py`."""
+"""The app's entry point: `streamlit run app.py`.
 
-from pages.widgets import shell
+Streamlit imports this file once to find `app`, and then runs it as a script for every click.
+"""
 
-shell.run()
+import streamlit as st
+
+from pages.access import server
+
+if __name__ == "__main__":
+    from pages.widgets import shell
+
+    shell.run()
+else:
+    app = st.App(__file__, middleware=server.middleware(), lifespan=server.open_browser)

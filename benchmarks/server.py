@@ -41,7 +41,8 @@ _TIMED_CLICK = """element => new Promise(resolve => {
 class Server:
     """`with Server(folder) as server: page.goto(server.url("explain", clip=3))`."""
 
-    def __init__(self, workspace: Path, **environment: str) -> None:
+    def __init__(self, workspace: Path, *options: str, **environment: str) -> None:
+        self.options = options
         self.environment = os.environ | {"ASD_WORKSPACE": str(workspace)} | environment
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
@@ -59,7 +60,7 @@ class Server:
 
     def start(self) -> None:
         self._log = tempfile.TemporaryFile("a+")  # noqa: SIM115 (closed by stop)
-        options = [f"--server.port={self.port}", "--server.headless=true"]
+        options = [f"--server.port={self.port}", "--server.headless=true", *self.options]
         self.process = subprocess.Popen(
             [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), *options],
             env=self.environment,
