@@ -2,6 +2,7 @@
 
 import sys
 import tomllib
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,25 @@ def test_getting_weights_names_the_extra(uninstall, tmp_path):
         weights.download_weights()
     with pytest.raises(AsdError, match=advice("tabpfn")):
         weights.use_weights_from(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("name", "extra"),
+    [
+        ("svd-transe+none", "neural"),
+        ("bands+correlation", "neural"),
+        ("tabpfn-pa+none", "tabpfn"),
+        *((f"{name}+none", None) for name in ("autoencoder", "mahalanobis", "svd-ae")),
+        *((f"{name}+none", None) for name in ("timbre-gmm", "timbre-pa", "timbre-svm")),
+    ],
+)
+def test_a_saved_model_scores_or_names_the_extra(uninstall, tmp_path, name, extra):
+    with zipfile.ZipFile(ROOT / "tests" / "workspace" / "version_1.zip") as kept:
+        model = kept.extract(f"every detector/{name}.asd", tmp_path)
+        clip = kept.extract("every detector/synthetic.wav", tmp_path)
+    uninstall()
+    if extra:
+        with pytest.raises(AsdError, match=advice(extra)):
+            asd_core.load_model(model).score(clip)
+    else:
+        assert asd_core.load_model(model).score(clip).score.notna().all()

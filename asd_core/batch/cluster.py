@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from asd_core import extras
 from asd_core.batch.journal import code_digest
 from asd_core.errors import AsdError
 
@@ -16,10 +17,9 @@ _CLUSTER_WAIT_S = 20
 @contextmanager
 def cluster_client(address: str) -> Iterator[Any]:
     """Dask runs a lost worker's tasks again elsewhere."""
-    try:
-        import distributed
-    except ImportError:
-        raise AsdError(f'A cluster needs Dask: pip install "{_PACKAGE}[cluster]".') from None
+    extras.require("cluster")
+    import distributed
+
     try:
         client = distributed.Client(address, timeout=_CLUSTER_WAIT_S, set_as_default=False)
     except (OSError, ValueError) as error:

@@ -3,10 +3,11 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import ClassVar, TypeVar
 
 import numpy as np
 
+from asd_core import extras
 from asd_core.arrays import Array, Arrays, nest, unnest
 from asd_core.detectors.base import Detector, Evidence, FrameEvidence, TrainingData
 from asd_core.features.frame_selection import DEFAULT_K, DEFAULT_P, PAPER_P, FrameSelection
@@ -49,7 +50,7 @@ def frames_of(windows: Sequence[Arrays]) -> list[Array]:
 class TimbreDetector(Detector[S]):
     """Reduces a window to seven values. Subclasses score those, standardised on healthy ones."""
 
-    extra = "timbre"
+    extra: ClassVar[extras.Name | None] = "timbre"
     selection: FrameSelection
     space: HealthySpace
     learned: Arrays
