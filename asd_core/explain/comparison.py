@@ -107,7 +107,12 @@ class Comparison:
 
     def healthy_range(self, view: str) -> HealthyRange:
         heard = self.inside(view, 0, self.top_hz)
-        healthy, own = self.healthy(view, heard), self.views[view][heard]
+        levels = np.vstack([self.views[view][heard], self.healthy(view, heard)])
+        if view == "fine":
+            # The window spreads a tone over three bins, whose sum is its level to within 0.1 dB.
+            power = np.pad(10 ** (levels / 10), ((0, 0), (1, 1)), mode="edge")
+            levels = to_db(power[:, :-2] + power[:, 1:-1] + power[:, 2:])
+        own, healthy = levels[0], levels[1:]
         return HealthyRange(self.hz[view][heard], own, healthy.min(axis=0), healthy.max(axis=0))
 
     def time_s(self, frame: float) -> float:

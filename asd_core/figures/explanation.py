@@ -19,6 +19,11 @@ from asd_core.figures.time_axis import time_axis
 from asd_core.figures.trend import timeline_figure
 
 VIEW_NAMES = {"steady": "Steady sound", "impacts": "Peaks", "fine": "Tones"}
+_VIEW_AXES = {
+    "steady": "Level between peaks (dBFS per Hz)",
+    "impacts": "Loudest moments (dBFS per FFT bin)",
+    "fine": "RMS level of a tone (dBFS)",
+}
 _VIEW_OF_KIND = {"tone": "fine", "clicks": "impacts", "knocks": "impacts", "burst": "impacts"}
 _MARKED_DB = 1.0
 _AROUND_A_TONE_HZ = 150
@@ -71,7 +76,7 @@ def range_figure(why: Explanation, view: str) -> go.Figure:
     marks = [theme.shading(*axis.position(np.array([c.low_hz, c.high_hz]))) for c in why.changes]
     return theme.base_figure(
         [healthy, own, *_outside(spectrum, x)],
-        y="Level (dB)",
+        y=_VIEW_AXES[view],
         height=_HEIGHT,
         xaxis=axis.layout(x),
         shapes=marks,

@@ -1,7 +1,7 @@
 """What the Spectrogram page shows: a stretch of one or two recordings, zoomed and measured."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import plotly.graph_objects as go
@@ -10,7 +10,9 @@ from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.explain.fault_frequencies import FaultFrequency
-from asd_core.explain.signals import envelope_spectrum, mean_spectrum
+from asd_core.explain.sentences import hertz
+from asd_core.explain.signals import POINTS_A_BIN, envelope_spectrum, mean_spectrum
+from asd_core.features.views import ViewRecipe
 from asd_core.figures import signals
 from asd_core.figures.frequency_axis import FrequencyAxis, Scale
 from asd_core.figures.marks import mark_frequencies
@@ -38,8 +40,29 @@ class Zoom:
         low_hz, high_hz = _ordered(self.low_hz, self.high_hz, rate / 2, _NARROWEST_BAND_HZ)
         return Zoom(start_s, min(end_s, start_s + LONGEST_STRETCH_S), low_hz, high_hz)
 
+    def edited(self, typed: "Zoom", duration_s: float, rate: int) -> "Zoom":
+        """What was typed holds, and the other end gives way where it must."""
+        times = _given_way(
+            (self.start_s, self.end_s), (typed.start_s, typed.end_s), duration_s, LONGEST_STRETCH_S
+        )
+        band = _given_way(
+            (self.low_hz, self.high_hz), (typed.low_hz, typed.high_hz), rate / 2, rate / 2
+        )
+        return Zoom(*times, *band).within(duration_s, rate)
+
     def axis(self, scale: Scale) -> FrequencyAxis:
         return FrequencyAxis(self.low_hz, self.high_hz, scale)
+
+
+def _given_way(
+    was: tuple[float, float], typed: tuple[float, float], top: float, widest: float
+) -> tuple[float, float]:
+    (low, high), width = (min(end, top) for end in typed), was[1] - was[0]
+    if low == top:
+        return top - width, top
+    if typed[0] == was[0]:
+        return high - width if high <= low else max(low, high - widest), high
+    return low, low + width if typed[1] == was[1] and high <= low else high
 
 
 def _ordered(one: float, other: float, top: float, least: float) -> tuple[float, float]:
@@ -82,10 +105,14 @@ class Inspection:
         titles = list(self.sounds) if len(pictures) > 1 else []
         db_range, is_difference = shared_range(pictures, range_db), len(pictures) > panels
         if is_difference:
-            pictures = [
-                signals.difference(pictures[0], pictures[1], from_average=show == "average")
-            ]
+            change = signals.difference(pictures[0], pictures[1], from_average=show == "average")
             titles = ["Orange: this clip is louder. Blue: it is quieter."]
+            rates = {audio.rate for audio in self.sounds.values()}
+            if len(rates) > 1 and (shared_hz := ViewRecipe().top_hz(min(rates))) < zoom.high_hz:
+                unshared = change.axis.edges_hz(len(change.db))[1:, None] > shared_hz
+                change = replace(change, db=np.where(unshared, np.nan, change.db))
+                titles[0] += f" Blank above {hertz(shared_hz)}: their sample rates differ."
+            pictures = [change]
             db_range = (-_DIFFERENCE_DB, _DIFFERENCE_DB)
         figure = spectrogram_figure(
             pictures, titles, db_range=db_range, difference=is_difference, height=_HEIGHT
@@ -102,7 +129,8 @@ class Inspection:
         wanted_hz = (self.zoom.high_hz - self.zoom.low_hz) / _SPECTRUM_BINS
         resolution_hz = max(wanted_hz, 2 / shortest_s)
         spectra = {name: mean_spectrum(a, resolution_hz) for name, a in self.sounds.items()}
-        return signals.spectrum_figure(spectra, self.zoom.axis(self.scale), self.marks)
+        bin_hz = POINTS_A_BIN * float(next(iter(spectra.values())).hz[1])
+        return signals.spectrum_figure(spectra, self.zoom.axis(self.scale), bin_hz, self.marks)
 
     def envelope_spectrum(self, top_hz: float) -> go.Figure:
         spectra = {

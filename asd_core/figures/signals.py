@@ -34,15 +34,19 @@ def waveform_figure(sounds: Mapping[str, Audio], start_s: float) -> go.Figure:
 
 
 def spectrum_figure(
-    spectra: Mapping[str, Spectrum], axis: FrequencyAxis, marks: Sequence[FaultFrequency] = ()
+    spectra: Mapping[str, Spectrum],
+    axis: FrequencyAxis,
+    bin_hz: float,
+    marks: Sequence[FaultFrequency] = (),
 ) -> go.Figure:
     traces, hovered = [], []
     for (name, spectrum), colour in zip(spectra.items(), _CLIP_COLOURS, strict=False):
         shown = _peaks(spectrum.between(axis.low_hz, axis.high_hz))
         hovered.append(np.round(axis.position(shown.hz), 4))
         traces.append(_line(hovered[-1], shown.values, name, colour, "%{x} Hz · %{y:.1f} dBFS"))
+    level = f"RMS level (dBFS; Hann, {bin_hz:.2g} Hz bins)"
     layout = axis.layout(np.concatenate(hovered))
-    figure = theme.base_figure(traces, y="Level (dBFS)", height=360, xaxis=layout)
+    figure = theme.base_figure(traces, y=level, height=360, xaxis=layout)
     return mark_frequencies(figure, marks, axis)
 
 

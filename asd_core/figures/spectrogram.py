@@ -1,5 +1,6 @@
 """Spectrograms pooled to the screen by maximum, so that a click or a thin tone always shows."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,18 +10,21 @@ import plotly.graph_objects as go
 
 from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
-from asd_core.features.spectra import frame_length, power_spectrogram, to_db
+from asd_core.explain.signals import POINTS_A_BIN, tone_power
+from asd_core.features.spectra import POWER_FLOOR, frame_length, to_db
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import FrequencyAxis, Scale
 
-_VALUES_AT_ONCE = 2**21
 _PANEL_GAP = 0.02
 
 
 @dataclass(frozen=True)
 class Spectrogram:
     db: Array
-    """(rows, columns) in dBFS, the lowest frequency first. Rows are equally wide on `axis`."""
+    """(rows, columns) in dBFS, the lowest frequency first. Rows are equally wide on `axis`.
+
+    A sine reads its RMS level.
+    """
     start_s: float
     end_s: float
     axis: FrequencyAxis
@@ -42,20 +46,21 @@ def spectrogram(
     count = len(audio.samples)
     hop = int(np.clip(count // columns, max(1, size // 32), size // 2))
     axis = FrequencyAxis(low_hz, high_hz or audio.rate / 2, scale)
-    edges = axis.edges_hz(rows) * size / audio.rate
-    # A row narrower than a bin shows the bin nearest to its middle.
-    first_bins = np.minimum(np.ceil(edges[:-1]), np.round((edges[:-1] + edges[1:]) / 2))
-    first_bins = np.minimum(first_bins.astype(int), size // 2)
-    last_bin = max(int(edges[-1]), first_bins[-1])
-    padded = np.pad(audio.samples, size // 2, mode="reflect")
-    step = max(1, _VALUES_AT_ONCE // size) * hop
-    parts = []
-    for start in range(0, count, step):
-        power = power_spectrogram(padded[start : start + step - hop + size], size=size, hop=hop)
-        parts.append(np.maximum.reduceat(power[: last_bin + 1], first_bins, axis=0))
-    frames = np.concatenate(parts, axis=1)
+    top = POINTS_A_BIN * size // 2
+    edges = axis.edges_hz(rows) * POINTS_A_BIN * size / audio.rate
+    # A row that holds no point of the spectrum shows the one nearest to its middle.
+    firsts = np.minimum(np.ceil(edges[:-1]), np.round((edges[:-1] + edges[1:]) / 2))
+    firsts = np.minimum(firsts.astype(int), top)
+    last = max(int(edges[-1]), firsts[-1])
+    padded = np.pad(audio.samples, (size // 2, size // 2 - 1), mode="reflect")
+    frames = np.concatenate(
+        [
+            np.maximum.reduceat(power[:, : last + 1], firsts, axis=1)
+            for power in tone_power(padded, size=size, hop=hop)
+        ]
+    ).T
     pooled = np.maximum.reduceat(frames, pool_starts(frames.shape[1], columns), axis=1)
-    pooled[edges[:-1] > size // 2] = 0
+    pooled[edges[:-1] > top] = 0
     return Spectrogram(to_db(pooled), start_s, start_s + audio.duration_s, axis)
 
 
@@ -65,23 +70,23 @@ def pool_starts(count: int, most: int) -> Array:
 
 
 def shared_range(pictures: Sequence[Spectrogram], range_db: float = 60) -> tuple[float, float]:
-    """One colour scale for all, from their loudest sound down by `range_db`."""
+    """One colour scale for all, from their loudest sound down by `range_db`. Silence is darkest."""
     top = max(float(np.ceil(np.percentile(picture.db, 99.95))) for picture in pictures)
+    top = max(top, 10 * math.log10(POWER_FLOOR) + range_db)
     return top - range_db, top
 
 
-def heatmap(picture: Spectrogram, **options: Any) -> go.Heatmap:
-    """In whole decibels, which Plotly sends as one or two bytes each."""
-    whole = np.round(picture.db).astype(np.int16)
-    rows, columns = whole.shape
+def heatmap(picture: Spectrogram, unit: str, **options: Any) -> go.Heatmap:
+    rows, columns = picture.db.shape
     width = (picture.end_s - picture.start_s) / columns
     return go.Heatmap(
-        z=whole.astype(np.int8) if np.abs(whole).max() < 128 else whole,
+        z=picture.db.astype(np.float32),
         x0=picture.start_s + width / 2,
         dx=width,
         y=_row_positions(picture.axis, rows),
         zsmooth="fast",
-        hovertemplate="%{x:.2f} s · %{y} Hz · %{z} dB<extra></extra>",
+        hovertemplate=f"%{{x:.2f}} s · %{{y}} Hz · %{{z:.1f}} {unit}<extra></extra>",
+        hoverongaps=False,
         **options,
     )
 
@@ -96,7 +101,7 @@ def spectrogram_figure(
 ) -> go.Figure:
     """Side by side, on one colour scale and the first one's frequency axis. Titles are escaped."""
     low, high = db_range or shared_range(pictures)
-    first = pictures[0]
+    first, unit = pictures[0], "dB" if difference else "dBFS RMS"
     positions = _row_positions(first.axis, len(first.db))
     layout: dict[str, Any] = {
         "yaxis": first.axis.layout(positions, showgrid=False),
@@ -104,7 +109,7 @@ def spectrogram_figure(
             "colorscale": theme.DIFFERENCE_SCALE if difference else theme.LEVEL_COLOURS,
             "cmin": low,
             "cmax": high,
-            "colorbar": theme.colour_bar("dB" if difference else "dBFS"),
+            "colorbar": theme.colour_bar(unit.replace(" ", "<br>")),
         },
         "annotations": [],
     }
@@ -112,7 +117,7 @@ def spectrogram_figure(
     width = (1 + _PANEL_GAP) / len(pictures)
     for panel, picture in enumerate(pictures):
         name = _time_axis(panel)
-        traces.append(heatmap(picture, coloraxis="coloraxis", xaxis=name))
+        traces.append(heatmap(picture, unit, coloraxis="coloraxis", xaxis=name))
         layout[name.replace("x", "xaxis")] = theme.axis(
             "Time (s)",
             range=(picture.start_s, picture.end_s),

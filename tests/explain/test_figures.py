@@ -1,4 +1,5 @@
 import html
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -33,8 +34,55 @@ def test_a_brief_beep_in_a_minute_survives_pooling_at_its_level(scale):
     time_s, hz = place_of_maximum(picture)
     assert time_s == pytest.approx(141.03, abs=0.1)
     assert hz == pytest.approx(3000, rel=0.02)
-    assert picture.db.max() == pytest.approx(10 * np.log10(0.1**2 / 2 / 1.5), abs=0.1)
-    assert len(spectrogram_figure([picture]).to_json()) < 250_000
+    assert picture.db.max() == pytest.approx(10 * np.log10(0.1**2 / 2), abs=0.1)
+    assert len(spectrogram_figure([picture]).to_json()) < 800_000
+
+
+@pytest.mark.parametrize("hz", [1000, 1235, 1236.3, 6001.9])
+def test_a_sine_reads_its_rms_level_wherever_it_is_drawn(rig, steady_model, hz):
+    samples = np.float32(rig.steady(100) / 10 + rig.tone(hz, 0.1 * 2**0.5))
+    for scale, window_s in zip(SCALES, (0.008, 0.032, 1.024), strict=True):
+        view = Inspection({"a": Audio(samples, rig.rate)}, Zoom(0, 4, 0, 8000), scale)
+        levels = view.spectrograms(window_s, 60).data[0].z.max(axis=0)
+        assert np.median(levels) == pytest.approx(-20, abs=0.15)
+        assert view.spectrum().data[0].y.max() == pytest.approx(-20, abs=0.15)
+    why = steady_model.explain(rig.source(rig.steady(100) + rig.tone(hz, 0.1 * 2**0.5)))
+    assert why.spectra["fine"].level.max() == pytest.approx(-20, abs=0.15)
+
+
+def test_silence_is_drawn_in_the_darkest_colour(rig):
+    figure = spectrogram_figure([spectrogram(Audio(np.zeros(16_000, np.float32), rig.rate))])
+    assert figure.data[0].z.max() <= figure.layout.coloraxis.cmin + 1e-3
+
+
+@pytest.mark.parametrize("rates", [(16_000, 8000), (8000, 16_000)])
+def test_a_band_that_one_clip_lacks_is_no_difference(rig, rates):
+    sounds = {str(rate): Audio(rig.noise(0), rig.rate).resampled(rate) for rate in rates}
+    figure = Inspection(sounds, Zoom(0, 4, 0, rates[0] / 2), "linear").spectrograms(
+        0.032, 60, "moment"
+    )
+    drawn, hz = figure.data[0].z, figure.data[0].y
+    assert np.isnan(drawn[hz > 3600]).all()
+    assert np.abs(np.median(drawn[hz < 3400], axis=1)).max() < 1
+    assert "Blank above 3,500 Hz" in figure.layout.annotations[0].text
+
+
+@pytest.mark.parametrize(
+    ("typed", "shown"),
+    [
+        ([{"start_s": 200}, {"end_s": 210}], (200, 210)),
+        ([{"end_s": 210}, {"start_s": 200}], (200, 210)),
+        ([{"start_s": 200, "end_s": 210}], (200, 210)),
+        ([{"start_s": 200}, {"end_s": 100}], (40, 100)),
+        ([{"start_s": 30}], (30, 60)),
+        ([{"start_s": 999}], (240, 300)),
+    ],
+)
+def test_the_ends_of_a_zoom_can_be_typed_in_any_order(typed, shown):
+    zoom = Zoom(0, 60, 0, 8000)
+    for ends in typed:
+        zoom = zoom.edited(replace(zoom, **ends), 300, 16_000)
+    assert zoom == Zoom(*shown, 0, 8000)
 
 
 def test_zooming_in_separates_what_the_whole_view_merges(rig):
@@ -68,7 +116,7 @@ def test_every_view_can_be_drawn_at_any_zoom(rig, scale, low_hz, high_hz, end_s)
     zoom = Zoom(0, end_s, low_hz, high_hz).within(4, rig.rate)
     audio = Audio(rig.steady(0)[: round(zoom.end_s * rig.rate)].astype(np.float32), rig.rate)
     view = Inspection({"a": audio, "b": audio.resampled(8000)}, zoom, scale)
-    assert np.isfinite(view.spectrograms(0.016, 60, "moment").data[0].z).all()
+    assert not np.isinf(view.spectrograms(0.016, 60, "moment").data[0].z).any()
     for figure in (view.spectrum(), view.envelope_spectrum(500), view.waveform()):
         assert np.isfinite(figure.data[0].y).all()
     assert all(zoom.low_hz - 1e-3 <= hz <= zoom.high_hz for hz in zoom.axis(scale).ticks_hz())

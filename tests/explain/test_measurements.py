@@ -58,10 +58,11 @@ def test_the_envelope_spectrum_gives_a_modulations_rate_and_depth(rig):
     assert spectrum.values.max() == pytest.approx(0.4, abs=0.01)
 
 
-def test_the_spectrums_bins_add_up_to_the_level(rig):
-    spectrum = mean_spectrum(Audio(rig.tone(1000, 0.1), rig.rate), 2)
-    assert spectrum.hz[np.argmax(spectrum.values)] == 1000
-    assert np.sum(10 ** (spectrum.values / 10)) == pytest.approx(0.1**2 / 2, rel=0.01)
+@given(st.floats(100, 7000), st.sampled_from([0.5, 2, 30]))
+def test_a_sine_reads_its_rms_level_in_the_spectrum(rig, hz, resolution_hz):
+    spectrum = mean_spectrum(Audio(rig.tone(hz, 0.1 * 2**0.5), rig.rate), resolution_hz)
+    assert spectrum.hz[np.argmax(spectrum.values)] == pytest.approx(hz, abs=resolution_hz / 4)
+    assert spectrum.values.max() == pytest.approx(-20, abs=0.1)
 
 
 @given(st.integers(0, 30), st.integers(1, 20), st.integers(0, 30))
