@@ -4,7 +4,7 @@ from pathlib import PureWindowsPath
 
 import streamlit as st
 
-from pages.widgets import explanation, place, selection, shell
+from pages.widgets import explanation, place, selection, shell, stretch
 from pages.widgets.exclusion import exclusion_button
 from pages.widgets.exports import report_button
 from pages.widgets.mechanics import mechanics_button
@@ -13,7 +13,8 @@ shell.page("Explain")
 machine = shell.machine()
 clip = selection.clip(machine)
 record = selection.model(machine, clip)
-why = explanation.explanation(machine, clip, record)
+at_s = stretch.shown(clip).middle_s
+why = explanation.explanation(machine, clip, record, at_s)
 
 explanation.verdict_card(why)
 with st.container():
@@ -30,9 +31,9 @@ with st.container(horizontal=True, vertical_alignment="center"):
         [clip.id],
         name=PureWindowsPath(clip.name).stem,
         holds="This clip",
-        at_s=place.here().at,
+        at_s=at_s,
     )
-    place.link("listen", "Hear it filtered", icon=":material/headphones:", at=why.start_s or None)
-    place.link("spectrogram", "Zoom in", icon=":material/zoom_in:", at=why.start_s or None)
+    place.link("listen", "Hear it filtered", icon=":material/headphones:", at=place.here().at)
+    place.link("spectrogram", "Zoom in", icon=":material/zoom_in:", at=place.here().at)
 if why.standing:
     explanation.measurements(why)

@@ -3,7 +3,7 @@ from pathlib import PurePath
 import streamlit as st
 
 from asd_core.explain.listening import Filtering
-from pages.widgets import place, resources, selection, shell
+from pages.widgets import resources, selection, shell, stretch
 from pages.widgets.filter_report import filter_report
 from pages.widgets.player import player
 from pages.widgets.text import escape
@@ -20,23 +20,7 @@ filtering = Filtering(model, resources.source(clip))
 
 start_s, duration_s = 0.0, WHOLE_UP_TO_S
 if clip.duration_s > WHOLE_UP_TO_S:
-    asked = place.here().at
-    if asked is None:
-        found = resources.assessment(clip, record)
-        asked = found.worst_window.start_s if found.windows else 0
-    last = int(clip.duration_s - STRETCH_S + 0.99)
-    st.session_state.listen_from = min(int(asked), last)
-    start_s, duration_s = (
-        st.slider(
-            f"Hear {STRETCH_S:g} seconds from",
-            max_value=last,
-            format="%d s",
-            key="listen_from",
-            on_change=lambda: place.move(at=st.session_state.listen_from),
-            help="At first, the part that scored worst.",
-        ),
-        STRETCH_S,
-    )
+    start_s, duration_s = stretch.chosen(clip).start_s(STRETCH_S), STRETCH_S
 
 heard = filtering.compare(start_s, duration_s)
 versions = {"Raw": heard.raw, "Filtered": heard.filtered, "Removed": heard.removed}

@@ -2,9 +2,8 @@
 
 import streamlit as st
 
-from asd_core.audio.windows import LONGEST_WINDOW_S
 from asd_core.workspace import shapes
-from pages.widgets import resources, selection, shell, svd
+from pages.widgets import resources, selection, shell, stretch, svd
 
 workspace = shell.page("SVD")
 machine = shell.machine()
@@ -12,16 +11,15 @@ clip = selection.clip(machine)
 record = selection.model_if_any(
     machine, clip, accepts=lambda each: each.detector in shapes.SVD_DETECTORS
 )
+focus = stretch.chosen(clip)
 
 if record:
     model = resources.model(record)
-    start_s = svd.window_start(clip, model.intake.window_s, record)
-    parts = shapes.decompose(workspace, clip, model, start_s)
+    parts = shapes.decompose(workspace, focus, model)
     learned_from = f"the {svd.ORIGIN_WORDS[shapes.basis_label(model)]} recordings of {record.title}"
 else:
     origin = shapes.origin_for(workspace, clip)
-    start_s = svd.window_start(clip, LONGEST_WINDOW_S, None)
-    parts = shapes.decompose_untrained(workspace, clip, origin, start_s)
+    parts = shapes.decompose_untrained(workspace, focus, origin)
     learned_from = f"{len(origin.clips)} of the {svd.ORIGIN_WORDS[origin.label]} recordings"
 
 # Only the open tab is drawn: a browser needs over a second for all the charts.
@@ -42,4 +40,4 @@ if listening.open:
         svd.chosen_shapes(parts)
 if errors.open:
     with errors:
-        svd.models_errors(workspace, machine, clip, record, start_s)
+        svd.models_errors(workspace, machine, focus, record)

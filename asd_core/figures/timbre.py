@@ -131,7 +131,7 @@ def range_figure(frames: Array, selection: FrameSelection, healthy: Sequence[Arr
     """A row a feature: the clip among the healthy windows, without TFS and, if it is on, with."""
     clip = seven_values(frames, selection)
     usual = np.array([seven_values(each, selection) for each in healthy]).swapaxes(0, 1)
-    titles = ["Over the whole clip (without TFS)", "In the selected frames (with TFS)"]
+    titles = ["Mean of all frames (without TFS)", "In the selected frames (with TFS)"]
     titles = titles[: 1 + int(selection.applies.any())]
     traces, labels = [], []
     layout: dict[str, Any] = {}

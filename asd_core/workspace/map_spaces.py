@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -10,13 +12,15 @@ import numpy as np
 from asd_core.arrays import Array, Arrays
 from asd_core.audio.windows import Intake
 from asd_core.detectors.registry import DEFAULT_DETECTOR
+from asd_core.errors import UnusableAudioError
 from asd_core.features.frame_selection import FrameSelection, seven_values
 from asd_core.features.projection import principal_components
 from asd_core.features.timbre import DEFAULT_RECIPE
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import Focus, baseline_clips, focus_on, usual_clips, usual_intake
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.scoring import assessment
-from asd_core.workspace.timbre import common_intake, measure
+from asd_core.workspace.timbre import frame_selection, hear, measure
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,8 +43,7 @@ class Space(ABC):
 
     @cached_property
     def clips(self) -> list[Clip]:
-        condition = "baseline_id = ? AND usable AND label NOT IN ('clean', 'noise')"
-        return self.workspace.clips.where(condition, self.baseline_id)
+        return baseline_clips(self.workspace, self.baseline_id)
 
     @property
     def inputs(self) -> object:
@@ -92,7 +95,7 @@ class ModelSpace(Space):
 
 
 class TimbreSpace(Space):
-    """Needs no model. A long clip is placed by its first window."""
+    """Needs no model. A long clip is placed by the window that the other pages open at."""
 
     name = "timbre"
     panels = ("Without TFS: every moment counts", "With TFS: only the strongest moments")
@@ -100,23 +103,49 @@ class TimbreSpace(Space):
 
     @property
     def inputs(self) -> object:
-        return super().inputs, [clip.label == "healthy" for clip in self.clips]
+        healthy = [clip.label == "healthy" for clip in self.clips]
+        return super().inputs, healthy, [each.window for each in self._worst_windows.values()]
+
+    @cached_property
+    def selection(self) -> FrameSelection:
+        return frame_selection(self.workspace, self.baseline_id)
 
     def features(self, clip: Clip) -> Array | None:
-        return next(
-            (each.frames for each in measure(self.workspace, [clip], self._intake, 1)), None
-        )
+        if not self._is_long(clip):
+            measured = measure(self.workspace, [clip], self._intake, 1)
+            return measured[0].frames if measured else None
+        with suppress(UnusableAudioError):
+            focus = self._worst_windows.get(clip.id) or focus_on(self.workspace, clip, None)
+            start_s = focus.start_s(self._intake.window_s)
+
+            def compute() -> Arrays:
+                return {"frames": hear(self.workspace, clip, self._intake, start_s)[1]}
+
+            key = ["timbre at", start_s, asdict(self.recipe), asdict(self._intake), clip.excluded]
+            return self.workspace.cache.get(clip.content_hash, key, compute)["frames"]
+        return None
 
     def components(self, clips: Sequence[Clip], features: Sequence[Array]) -> Array:
-        healthy = [f for clip, f in zip(clips, features, strict=True) if clip.label == "healthy"]
-        selection = FrameSelection.learn(healthy or features)
-        values = np.stack([seven_values(frames, selection) for frames in features], axis=1)
+        values = np.stack([seven_values(frames, self.selection) for frames in features], axis=1)
         values /= np.maximum(values.std(axis=1, keepdims=True), 1e-3)
         return np.stack([principal_components(panel) for panel in values])
 
+    def _is_long(self, clip: Clip) -> bool:
+        return clip.duration_s > 1.1 * self._intake.window_s
+
+    @cached_property
+    def _worst_windows(self) -> dict[int, Focus]:
+        """By clip id: of each long clip that the model in use has scored."""
+        return {
+            clip.id: focus_on(self.workspace, clip, found)
+            for record in self.workspace.models.current(self.baseline_id)[:1]
+            for clip in filter(self._is_long, self.clips)
+            if (found := self.workspace.scores.get(clip.id, record.id)) and found.windows
+        }
+
     @cached_property
     def _intake(self) -> Intake:
-        return common_intake(max(self.clips, key=lambda clip: clip.rate), self.clips)
+        return usual_intake(usual_clips(self.workspace, self.baseline_id))
 
 
 def open_space(workspace: Workspace, baseline_id: int, model_id: int | None) -> Space:

@@ -12,6 +12,7 @@ from asd_core.explain.decomposition import Decomposition, ModelErrors
 from asd_core.features.svd import Basis, SvdRecipe, fit_basis, log_amplitudes
 from asd_core.training.corpus import extra_windows
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import Focus, usual_clips
 from asd_core.workspace.workspace import Workspace
 
 SVD_DETECTORS = ("svd-ae", "svd-transe")
@@ -29,20 +30,16 @@ class Origin:
 
 def origin_for(workspace: Workspace, clip: Clip) -> Origin:
     """Machine-only clips where there are some, as in the paper; else healthy ones; else any."""
-    condition = "baseline_id = ? AND usable AND label != 'noise'"
-    usable = workspace.clips.where(condition, clip.baseline_id) or [clip]
-    for label in ("clean", "healthy", ""):
-        found = [each for each in usable if each.label == label or not label]
-        if found:
-            break
-    found = [each for each in found if each.split != "test"] or found
+    clean = workspace.clips.where(
+        "baseline_id = ? AND usable AND label = 'clean'", clip.baseline_id
+    )
+    found = clean or usual_clips(workspace, clip.baseline_id) or [clip]
+    label = found[0].label if found[0].label in ("clean", "healthy") else ""
     return Origin(label, tuple(found[i] for i in spread_evenly(len(found), _MOST_WINDOWS)))
 
 
-def decompose_untrained(
-    workspace: Workspace, clip: Clip, origin: Origin, start_s: float
-) -> Decomposition:
-    recipe = SvdRecipe()
+def decompose_untrained(workspace: Workspace, focus: Focus, origin: Origin) -> Decomposition:
+    clip, recipe = focus.clip, SvdRecipe()
     intake = Intake(median_low(each.rate for each in origin.clips), LONGEST_WINDOW_S)
 
     def fit() -> Arrays:
@@ -57,12 +54,13 @@ def decompose_untrained(
     hashes = [each.content_hash for each in origin.clips]
     basis = Basis(**workspace.cache.get(hashes[0], {"svd": recipe, "clips": hashes}, fit))
     reader = WindowReader(workspace.clips.source(clip), intake, exclude=clip.excluded)
-    window = reader.window_at(start_s)
+    window = reader.window_at(focus.start_s(intake.window_s))
     return Decomposition(Audio(window.mono, intake.rate), window.start_s, recipe, basis)
 
 
-def decompose(workspace: Workspace, clip: Clip, model: Model, start_s: float) -> Decomposition:
+def decompose(workspace: Workspace, focus: Focus, model: Model) -> Decomposition:
     """As an SVD model hears the clip: behind its filter, if it has one."""
+    clip, start_s = focus.clip, focus.start_s(model.intake.window_s)
     window = model.window(workspace.clips.source(clip), start_s, clip.excluded)
     audio, detector = Audio(model.branches[-1].hear(window.samples), model.intake.rate), _of(model)
     return Decomposition(audio, window.start_s, detector.settings, detector.basis)

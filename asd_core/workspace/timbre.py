@@ -1,17 +1,18 @@
 """The timbre of a machine's clips, for the Timbre page. It needs no model."""
 
-import statistics
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 
 from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.audio.sound import Audio
-from asd_core.audio.windows import LONGEST_WINDOW_S, Intake, WindowReader
+from asd_core.audio.windows import Intake, WindowReader
 from asd_core.batch.parallel import parallel_map
 from asd_core.errors import UnusableAudioError
+from asd_core.features.frame_selection import DEFAULT_K, DEFAULT_P, FrameSelection
 from asd_core.features.timbre import DEFAULT_RECIPE, timbre_frames
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import usual_clips, usual_intake
 from asd_core.workspace.workspace import Workspace
 
 MOST_WINDOWS = 40
@@ -28,10 +29,17 @@ class Measured:
 
 def common_intake(clip: Clip, healthy: Sequence[Clip]) -> Intake:
     """The healthy clips' usual length, in the band that `clip` shares, or it would seem dull."""
-    clips = healthy or [clip]
-    window_s = min(statistics.median_low(each.duration_s for each in clips), LONGEST_WINDOW_S)
-    rate = min(statistics.median_low(each.rate for each in clips), clip.rate)
-    return Intake(rate, round(window_s, 2))
+    usual = usual_intake(healthy or [clip])
+    return replace(usual, rate=min(usual.rate, clip.rate))
+
+
+def frame_selection(
+    workspace: Workspace, baseline_id: int | None, *, k: int = DEFAULT_K, p: float = DEFAULT_P
+) -> FrameSelection:
+    """A baseline has one, whichever page or clip asks."""
+    clips = usual_clips(workspace, baseline_id)
+    measured = measure(workspace, clips, usual_intake(clips)) if clips else []
+    return FrameSelection.learn([each.frames for each in measured], k=k, p=p)
 
 
 def measure(
@@ -56,13 +64,6 @@ def measure(
         return [Measured(clip, found[name]) for name in sorted(found)]
 
     return [window for each in parallel_map(windows, chosen) for window in each]
-
-
-def window_starts(clip: Clip, intake: Intake) -> list[float]:
-    """Back to back; the last one ends with the clip."""
-    last = max(0.0, clip.duration_s - intake.window_s)
-    starts = [n * intake.window_s for n in range(int(last / intake.window_s) + 1)]
-    return starts + [last] * (last - starts[-1] > intake.window_s / 10)
 
 
 def hear(workspace: Workspace, clip: Clip, intake: Intake, start_s: float) -> tuple[Audio, Array]:

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 import streamlit as st
 
-from asd_core.audio.sound import Audio
-from asd_core.audio.windows import WindowReader
 from asd_core.features.projection import LEAST_FOR_UMAP
 from asd_core.figures import theme
 from asd_core.figures.clip_map import COLOURINGS, map_figure
+from asd_core.figures.inspection import read_stretch
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.map_layout import Layout
-from asd_core.workspace.map_spaces import Space
+from asd_core.workspace.map_spaces import Space, TimbreSpace
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import place, resources, shell
+from pages.widgets import place, resources, shell, stretch
 from pages.widgets.player import player
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_badge
 
@@ -99,7 +98,6 @@ def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
         st.caption("Click a point to hear it.")
         return
     found = resources.assessment(clip, record) if record else None
-    start_s = found.worst_window.start_s if found and found.windows else 0.0
     with st.container(horizontal=True, vertical_alignment="center"):
         badge = verdict_badge(found.verdict, found.cause) if found else ""
         badge = ":gray-badge[Trained on]" if found and found.trained_on else badge
@@ -107,13 +105,13 @@ def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
         if record and st.button("Explain this clip", icon=":material/troubleshoot:"):
             place.open_page("explain", clip)
     with shell.boundary():
-        reader = WindowReader(resources.source(clip))
-        window = reader.window_at(start_s) if start_s else next(iter(reader))
+        start_s, end_s = (focus := stretch.shown(clip)).window
+        audio = read_stretch(resources.source(clip), start_s, end_s, focus.channel)
         player(
-            {"This clip": Audio(window.mono, clip.rate)},
+            {"This clip": audio},
             key="map_player",
             layout="compact",
-            start_s=window.start_s,
+            start_s=start_s,
             autoplay=st.session_state.pop("map_clicked", None) == clip.id,
         )
 
@@ -175,7 +173,7 @@ def _caption(space: Space, layout: Layout, shown: int, by_umap: bool, lasso: boo
     if layout.is_current and layout.umap is None:
         few = f"UMAP needs {LEAST_FOR_UMAP} clips."
         said.append("UMAP takes over once it is worked out." if layout.suits_umap else few)
-    if len(space.panels) > 1 and np.allclose(layout.pca[0], layout.pca[1], atol=1e-3):
+    if isinstance(space, TimbreSpace) and layout.is_current and not space.selection.applies.any():
         said.append("This machine's sound is steady, so TFS is off and the two are the same.")
     said.append(
         "Clips that sound alike lie together; the axes have no unit. A fault can lie among healthy "

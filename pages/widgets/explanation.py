@@ -7,14 +7,14 @@ import plotly.graph_objects as go
 import streamlit as st
 
 from asd_core.explain.explanation import Explanation
-from asd_core.explain.sentences import seconds
 from asd_core.figures import explanation as figures
 from asd_core.figures import theme
+from asd_core.model.records import Cause
 from asd_core.workspace import explaining
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
-from pages.widgets import place, resources
+from pages.widgets import place, resources, stretch
 from pages.widgets.player import player
 from pages.widgets.text import escape, verdict_badge, verdict_words
 
@@ -26,21 +26,20 @@ _CARD = """<div class="verdict" role="status" style="border-left: 6px solid {col
   <p style="margin: 0">{confidence}</p></div>"""
 
 
-def explanation(machine: Machine, clip: Clip, record: ModelRecord) -> Explanation:
-    at_s = place.here().at
+def explanation(machine: Machine, clip: Clip, record: ModelRecord, at_s: float) -> Explanation:
     key = (clip.content_hash, clip.name, clip.excluded, record.content_hash, record.threshold, at_s)
     why = _explained(key, clip, record, at_s)
     return explaining.in_context(resources.workspace(), machine, clip, record, why)
 
 
 @st.cache_resource(max_entries=24, show_spinner=False)
-def _explained(key: object, _clip: Clip, _record: ModelRecord, at_s: float | None) -> Explanation:
+def _explained(key: object, _clip: Clip, _record: ModelRecord, at_s: float) -> Explanation:
     model = resources.model(_record)
     return explaining.explain_clip(resources.workspace(), _clip, _record, model, at_s)
 
 
 def verdict_card(why: Explanation) -> None:
-    stopped = why.cause == "stopped"
+    stopped = why.cause == Cause.STOPPED
     colour = theme.PURPLE if stopped else theme.VERDICT_STYLES[why.verdict].colour
     with st.container(gap="xsmall"):
         st.html(
@@ -56,7 +55,7 @@ def verdict_card(why: Explanation) -> None:
         for note in why.notes:
             st.caption(f":material/info: {escape(note)}")
         if why.excluded:
-            spans = ", ".join(f"{seconds(start)} to {seconds(end)}" for start, end in why.excluded)
+            spans = ", ".join(map(stretch.words, why.excluded))
             st.caption(
                 f":material/content_cut: Left out of the score, and covered below with the "
                 f"clip's other sound: {escape(spans)}."
@@ -70,8 +69,8 @@ def timeline(why: Explanation, clip: Clip) -> None:
         for point in st.session_state[key].selection.points:
             place.move(at=round(point["customdata"][0], 1))
 
-    stretch = escape(f"{seconds(why.start_s)} to {seconds(why.end_s)}")
-    st.markdown(f"**The whole recording.** {stretch} is explained here; click a point for another.")
+    shown = escape(stretch.words((why.start_s, why.end_s)))
+    st.markdown(f"**The whole recording.** {shown} is explained here; click a point for another.")
     _chart(figures.explained_timeline(why), key, on_select=go_there, selection_mode="points")
 
 
@@ -137,7 +136,7 @@ def _opinions(why: Explanation) -> None:
 
 
 def lone_event(why: Explanation) -> tuple[float | None, float | None]:
-    event = why.regions[0] if why.cause == "event" and why.regions else None
+    event = why.regions[0] if why.cause == Cause.EVENT and why.regions else None
     return (event.start_s, event.end_s) if event else (None, None)
 
 

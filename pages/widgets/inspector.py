@@ -2,16 +2,19 @@
 
 from dataclasses import astuple
 
+import numpy as np
 import streamlit as st
 
 from asd_core.audio.sound import Audio
+from asd_core.audio.windows import Stretch
 from asd_core.explain.sentences import band
 from asd_core.figures import theme
 from asd_core.figures.frequency_axis import SCALES, Scale
 from asd_core.figures.inspection import LONGEST_STRETCH_S, Inspection, Zoom, read_stretch
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import Focus
 from asd_core.workspace.machines import Machine
-from pages.widgets import place, resources
+from pages.widgets import resources, stretch
 from pages.widgets.player import player
 
 _WINDOWS_MS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
@@ -20,7 +23,7 @@ _ENDS = ("From (s)", "To (s)", "From (Hz)", "To (Hz)")
 _SHORTEST_PLAYED_S = 0.1
 
 
-def settings(clip: Clip) -> tuple[Scale, float, float, int]:
+def settings(focus: Focus) -> tuple[Scale, float, float, int]:
     """The frequency scale, the window in seconds, the range in dB and the channel."""
     scale = st.segmented_control(
         "Frequency axis", SCALES, format_func=str.capitalize, default="mel", required=True
@@ -41,9 +44,15 @@ def settings(clip: Clip) -> tuple[Scale, float, float, int]:
         help="How far below the loudest sound the colours reach.",
         width=110,
     )
-    channel = 1
-    if clip.channels > 1:
-        channel = st.selectbox("Channel", range(1, clip.channels + 1), width=90)
+    channel = focus.channel + 1
+    if focus.clip.channels > 1:
+        channel = st.selectbox(
+            "Channel",
+            range(1, focus.clip.channels + 1),
+            focus.channel,
+            help="At first, the one that is judged.",
+            width=100,
+        )
     return scale, window_ms / 1000, range_db, channel - 1
 
 
@@ -62,24 +71,31 @@ def second_clip(machine: Machine, clip: Clip) -> Clip | None:
         placeholder="A second clip",
         key=f"second_{machine.id}",
     )
-    return None if chosen is None else workspace.clips.get(int(str(chosen)))
+    return workspace.clips.get(chosen) if isinstance(chosen, int) else None
 
 
-def zoom(clip: Clip) -> Zoom:
-    """Another clip or time in the URL starts afresh."""
-    return _zooms().get((clip.id, place.here().at)) or _whole(clip)
+def zoom(focus: Focus) -> Zoom:
+    """Another clip or stretch starts afresh."""
+    return _zooms().get((focus.clip.id, focus.window)) or _whole(focus.clip, focus.middle_s)
 
 
-def sounds(clip: Clip, second: Clip | None, zoom: Zoom, channel: int) -> dict[str, Audio]:
+def sounds(focus: Focus, second: Clip | None, zoom: Zoom, channel: int) -> dict[str, Audio]:
+    clip = focus.clip
     found = {"This clip": _read(clip.content_hash, clip, zoom.start_s, zoom.end_s, channel)}
+    if not np.ptp(found["This clip"].samples):
+        st.info(
+            f"Channel {channel + 1} is silent here." if clip.channels > 1 else "This is silence."
+        )
     if second and second.duration_s < zoom.start_s + _SHORTEST_PLAYED_S:
         st.info(f"The second clip ends at {second.duration_s:.1f} s, before this stretch begins.")
     elif second:
+        if channel == focus.channel and second.channels > 1:
+            channel = stretch.shown(second).channel
         found["Second clip"] = _read(second.content_hash, second, zoom.start_s, zoom.end_s, channel)
     return found
 
 
-def spectrograms(view: Inspection, clip: Clip, window_s: float, range_db: float) -> None:
+def spectrograms(view: Inspection, focus: Focus, window_s: float, range_db: float) -> None:
     show = "side"
     if len(view.sounds) > 1:
         show = st.segmented_control(
@@ -91,12 +107,12 @@ def spectrograms(view: Inspection, clip: Clip, window_s: float, range_db: float)
             label_visibility="collapsed",
         )
     # A new key for each zoom clears the box that was dragged.
-    key = f"spectrogram_{clip.id}_{view.zoom}"
+    key = f"spectrogram_{focus.clip.id}_{view.zoom}"
 
     def zoom_to_box() -> None:
         for box in st.session_state[key].selection.box:
             low, high = (float(view.zoom.axis(view.scale).hz(y)) for y in box["y"])
-            _set_zoom(clip, Zoom(box["x"][0], box["x"][1], low, high))
+            _set_zoom(focus, Zoom(box["x"][0], box["x"][1], low, high))
 
     st.plotly_chart(
         view.spectrograms(window_s, range_db, show),
@@ -107,16 +123,18 @@ def spectrograms(view: Inspection, clip: Clip, window_s: float, range_db: float)
     )
 
 
-def zoom_controls(clip: Clip, zoom: Zoom) -> None:
-    keys = [f"zoom_{end}" for end in _ENDS]
+def zoom_controls(focus: Focus, zoom: Zoom) -> None:
+    clip, keys = focus.clip, [f"zoom_{end}" for end in _ENDS]
+    whole = _whole(clip, (zoom.start_s + zoom.end_s) / 2)
 
     def typed() -> None:
-        _set_zoom(clip, Zoom(*(st.session_state[key] for key in keys)))
+        ends = Zoom(*(st.session_state[key] for key in keys))
+        _set_zoom(focus, zoom.edited(ends, clip.duration_s, clip.rate))
 
     def shift(label: str, icon: str, by: float, possible: bool) -> None:
         start_s = min(max(0, zoom.start_s + by), clip.duration_s - abs(by))
         moved = Zoom(start_s, start_s + abs(by), zoom.low_hz, zoom.high_hz)
-        st.button(label, icon=icon, disabled=not possible, on_click=_set_zoom, args=(clip, moved))
+        st.button(label, icon=icon, disabled=not possible, on_click=_set_zoom, args=(focus, moved))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for title, key, value in zip(_ENDS, keys, astuple(zoom), strict=True):
@@ -129,9 +147,9 @@ def zoom_controls(clip: Clip, zoom: Zoom) -> None:
         st.button(
             "Zoom out",
             icon=":material/zoom_out:",
-            disabled=zoom == _whole(clip, zoom.start_s),
+            disabled=np.allclose(astuple(zoom), astuple(whole)),
             on_click=_set_zoom,
-            args=(clip, _whole(clip, zoom.start_s)),
+            args=(focus, whole),
         )
         hint = "Drag a box on the picture to zoom in."
         if clip.duration_s > LONGEST_STRETCH_S:
@@ -168,20 +186,19 @@ def measurements(view: Inspection) -> None:
             player(view.sounds, key="stretch", layout="compact", start_s=view.zoom.start_s)
 
 
-def _whole(clip: Clip, near_s: float | None = None) -> Zoom:
+def _whole(clip: Clip, around_s: float) -> Zoom:
     """All of the recording, or as much of a long one as is shown at once."""
-    near_s = (place.here().at or 0) if near_s is None else near_s
-    start_s = max(0, min(near_s, clip.duration_s - LONGEST_STRETCH_S))
+    start_s = max(0, min(around_s - LONGEST_STRETCH_S / 2, clip.duration_s - LONGEST_STRETCH_S))
     return Zoom(start_s, clip.duration_s, 0, clip.rate / 2).within(clip.duration_s, clip.rate)
 
 
-def _zooms() -> dict[tuple[int, float | None], Zoom]:
-    zooms: dict[tuple[int, float | None], Zoom] = st.session_state.setdefault("zooms", {})
+def _zooms() -> dict[tuple[int, Stretch], Zoom]:
+    zooms: dict[tuple[int, Stretch], Zoom] = st.session_state.setdefault("zooms", {})
     return zooms
 
 
-def _set_zoom(clip: Clip, zoom: Zoom) -> None:
-    _zooms()[clip.id, place.here().at] = zoom.within(clip.duration_s, clip.rate)
+def _set_zoom(focus: Focus, zoom: Zoom) -> None:
+    _zooms()[focus.clip.id, focus.window] = zoom.within(focus.clip.duration_s, focus.clip.rate)
 
 
 @st.cache_resource(max_entries=4, show_spinner=False)

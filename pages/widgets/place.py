@@ -16,7 +16,7 @@ class Place:
     model: int | None = None
     """Only when the user picked one other than the model in use."""
     at: float | None = None
-    """Seconds into the clip."""
+    """A moment in the stretch shown, in seconds. See `stretch.shown`."""
 
 
 def here() -> Place:
@@ -41,6 +41,9 @@ def write_url() -> None:
 
 def move(**changes: Any) -> None:
     """A new machine drops the clip and model, and a new clip drops the time. Safe in callbacks."""
+    # A picker whose labels have just changed hands back its old label, though nobody touched it.
+    if any(isinstance(value, str) for value in changes.values()):
+        return
     place = here()
     if changes.get("machine", place.machine) != place.machine:
         place = Place()

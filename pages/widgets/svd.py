@@ -7,7 +7,7 @@ from asd_core.explain.decomposition import Decomposition
 from asd_core.figures import svd as figures
 from asd_core.figures import theme
 from asd_core.workspace import shapes, training
-from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import Focus
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord, TrainOptions
 from asd_core.workspace.workspace import Workspace
@@ -17,20 +17,6 @@ from pages.widgets.text import duration, escape, verdict_badge
 
 ORIGIN_WORDS = {"clean": "machine-only", "healthy": "healthy", "": "machine's"}
 _SHAPES_AT_FIRST = 3
-
-
-def window_start(clip: Clip, window_s: float, record: ModelRecord | None) -> float:
-    """Of the stretch shown. In a long clip it is at first the one that the model likes least."""
-    latest = round(clip.duration_s - window_s, 1)
-    if latest < 0.5:
-        return 0.0
-    start_s = 0.0
-    if (at_s := place.here().at) is not None:
-        start_s = at_s - window_s / 2
-    elif record and (found := resources.assessment(clip, record)).windows:
-        start_s = found.worst_window.start_s
-    label = f"Show {window_s:g} seconds from (s)"
-    return st.slider(label, 0.0, latest, min(max(start_s, 0.0), latest), 0.1, format="%.1f")
 
 
 def machine_shapes(parts: Decomposition, learned_from: str) -> None:
@@ -95,25 +81,27 @@ def chosen_shapes(parts: Decomposition) -> None:
 
 
 def models_errors(
-    workspace: Workspace, machine: Machine, clip: Clip, chosen: ModelRecord | None, start_s: float
+    workspace: Workspace, machine: Machine, focus: Focus, chosen: ModelRecord | None
 ) -> None:
     st.markdown(
         "Two detectors learn how the shapes move in healthy sound. Their error on this clip, "
         "against their usual error on the sound that they learned from, makes their score."
     )
-    current = [*workspace.models.current(clip.baseline_id or 0)[::-1], chosen]
+    current = [*workspace.models.current(focus.clip.baseline_id or 0)[::-1], chosen]
     records = {each.detector: each for each in current if each}
     for name, column in zip(shapes.SVD_DETECTORS, st.columns(2), strict=True):
         with column, shell.boundary():
             if name in records:
-                _errors(workspace, clip, records[name], start_s)
+                _errors(workspace, focus, records[name])
+            elif focus.clip.baseline_id != machine.baseline_id:
+                st.caption(f"This clip is from an earlier baseline, which has no {name} model.")
             else:
                 _offer_training(workspace, machine, name)
 
 
-def _errors(workspace: Workspace, clip: Clip, record: ModelRecord, start_s: float) -> None:
-    model, found = resources.model(record), resources.assessment(clip, record)
-    errors = shapes.model_errors(model, shapes.decompose(workspace, clip, model, start_s))
+def _errors(workspace: Workspace, focus: Focus, record: ModelRecord) -> None:
+    model, found = resources.model(record), resources.assessment(focus.clip, record)
+    errors = shapes.model_errors(model, shapes.decompose(workspace, focus, model))
     verdict = "(it was trained on this clip)"
     if not found.trained_on:
         verdict = verdict_badge(found.verdict, found.cause)

@@ -1,49 +1,41 @@
 """The Timbre page's controls, and its tab on pseudo-anomalies."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
+import pandas as pd
 import streamlit as st
 
 from asd_core.arrays import Array
+from asd_core.audio.sound import Audio
 from asd_core.audio.windows import Intake
 from asd_core.detectors.timbre.base import TimbreSettings
 from asd_core.detectors.timbre.pool import Pool, PseudoAnomalySettings, other_machines
 from asd_core.errors import AsdError
 from asd_core.evaluation.pseudo_anomaly_grid import auc_grid
+from asd_core.explain import timbre_table
 from asd_core.explain.sentences import listed
-from asd_core.features.frame_selection import DEFAULT_K, DEFAULT_P, PAPER_P, FrameSelection
+from asd_core.features.frame_selection import (
+    DEFAULT_K,
+    DEFAULT_P,
+    PAPER_P,
+    FrameSelection,
+    seven_values,
+)
 from asd_core.features.pseudo_anomalies import PseudoAnomalyGenerator
-from asd_core.features.timbre import FEATURES
+from asd_core.features.timbre import FEATURES, whole_timbre
 from asd_core.figures import theme
 from asd_core.figures.pseudo_anomalies import grid_figure, points_figure
-from asd_core.figures.timbre import NAMES
+from asd_core.figures.spreadsheet import csv_bytes
+from asd_core.figures.timbre import NAMES, UNITS
 from asd_core.part import Setup
 from asd_core.workspace import timbre, training
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.focus import Focus, baseline_clips
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import place
+from pages.widgets import place, stretch
 from pages.widgets.text import count, escape
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def window_start(clip: Clip, intake: Intake) -> float:
-    """A long clip is shown a window at a time, at first the one that the user came from."""
-    starts = timbre.window_starts(clip, intake)
-    if len(starts) == 1:
-        return 0.0
-    st.session_state.timbre_start = max(s for s in starts if s <= (place.here().at or 0))
-    start: float = st.select_slider(
-        "Part of the clip",
-        starts,
-        format_func=lambda s: f"{round(s, 1):g}–{round(s + intake.window_s, 1):g} s",
-        key="timbre_start",
-        on_change=lambda: place.move(at=st.session_state.timbre_start),
-    )
-    return start
 
 
 def tfs_settings() -> TimbreSettings:
@@ -70,9 +62,56 @@ def tfs_sentence(selection: FrameSelection) -> str:
     )
 
 
+def values(
+    workspace: Workspace,
+    machine: Machine,
+    focus: Focus,
+    audio: Audio,
+    frames: Array,
+    selection: FrameSelection,
+    healthy: Sequence[Array],
+) -> None:
+    """This stretch's numbers, and a download of every recording's."""
+    whole = whole_timbre(audio.samples, audio.rate)
+    titles = ("As one sound", "Mean of all frames", "With TFS")
+    columns = dict(zip(titles, (whole, *seven_values(frames, selection)), strict=True))
+    if healthy:
+        usual = selection.table(healthy)
+        columns["Lowest healthy, with TFS"] = usual.min(axis=0)
+        columns["Highest healthy, with TFS"] = usual.max(axis=0)
+    numbers = timbre_table.readable(np.stack(list(columns.values()))).T
+    table = pd.DataFrame(numbers, columns=list(columns))
+    table.insert(0, "Feature", [f"{n} ({unit})" for n, unit in zip(NAMES, UNITS, strict=True)])
+    st.table(table.style.format(precision=1, thousands=","), hide_index=True)
+    part = f"These are of {stretch.words(focus.window)}. " if len(focus.windows) > 1 else ""
+    st.caption(
+        f"{escape(part)}*As one sound* is what `asd timbre` prints, and loud moments count most in "
+        "it. The charts and the detectors use short frames, which `asd timbre --tfs` adds."
+    )
+    clips = baseline_clips(workspace, focus.clip.baseline_id)
+    clips += [focus.clip] * (focus.clip not in clips)
+
+    def csv() -> bytes:
+        sources = [workspace.clips.source(clip) for clip in clips]
+        measured = timbre_table.timbre(sources, tfs=selection).round(3)
+        measured.insert(1, "label", [clip.label for clip in clips])
+        return csv_bytes(measured)
+
+    st.download_button(
+        f"CSV of {count(len(clips), 'recording')}",
+        csv,
+        f"{machine.name} timbre.csv",
+        "text/csv",
+        icon=":material/download:",
+        help="All three values of each feature, for each whole file in this clip's baseline.",
+        on_click="ignore",
+    )
+
+
 def pseudo_anomalies(
     workspace: Workspace,
     machine: Machine,
+    clip: Clip,
     intake: Intake,
     settings: TimbreSettings,
     healthy: Sequence[timbre.Measured],
@@ -91,7 +130,7 @@ def pseudo_anomalies(
             if (measured := timbre.measure(workspace, clips, intake, most))
         }
         pool = other_machines(others, settings, Setup(intake.rate, intake.window_s))
-        labelled = [clip for clip in workspace.clips.of(machine.id, label="faulty") if clip.usable]
+        labelled = [c for c in baseline_clips(workspace, clip.baseline_id) if c.label == "faulty"]
         faulty = [each.frames for each in timbre.measure(workspace, labelled, intake)]
     usual = [each.frames for each in healthy]
     selection, defaults = settings.selection(usual), PseudoAnomalySettings()
@@ -154,5 +193,5 @@ def _aucs(
     _healthy: list[Array],
     _faulty: list[Array],
     _pool: Pool,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     return auc_grid(_healthy, groups, _faulty, _pool, settings)

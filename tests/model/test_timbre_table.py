@@ -32,6 +32,17 @@ def test_a_long_file_is_the_mean_of_its_windows(write):
     assert values[2] == pytest.approx(values[:2].mean(axis=0), abs=0.01)
 
 
+def test_the_healthy_recordings_decide_whether_frames_are_selected(write, valve):
+    steady = write("fan.wav", machine_sound("fan", duration_s=3))
+    own, as_steady = (
+        asd_core.timbre(valve[0][0], healthy=h).iloc[0] for h in (valve[0][1], steady)
+    )
+    assert own["shimmer_tfs"] > own["shimmer_frames"] + 5
+    assert as_steady["shimmer_tfs"] == pytest.approx(as_steady["shimmer_frames"])
+    with pytest.raises(asd_core.AsdError, match="silence"):
+        asd_core.timbre(steady, healthy=write("silent.wav", np.zeros(16_000)))
+
+
 def test_a_four_channel_recording_is_measured_on_its_first(data):
     theirs = pd.read_csv(data / "timbre_reference.csv").iloc[0]
     ours = asd_core.timbre(data / theirs["file"]).iloc[0]

@@ -16,6 +16,7 @@ from asd_core.features.svd import SvdRecipe, apply_gains, fit_basis, log_amplitu
 from asd_core.figures.clip_map import COLOURINGS, map_figure
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import map_layout, shapes
+from asd_core.workspace.focus import focus_on
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.jobs import Jobs
 from asd_core.workspace.map_layout import lay_out, request_layout, stored_layout
@@ -141,15 +142,15 @@ def test_shapes_come_from_machine_only_clips_then_healthy_ones_then_any(workspac
 
 
 def test_the_untrained_view_and_a_model_agree_on_the_shapes(workspace, fan):
-    healthy, faulty = (workspace.clips.get(clip_id) for clip_id in (1, 10))
+    healthy, faulty = (focus_on(workspace, clip, None) for clip in workspace.clips.several([1, 10]))
     untrained = shapes.decompose_untrained(
-        workspace, faulty, shapes.origin_for(workspace, faulty), 0
+        workspace, faulty, shapes.origin_for(workspace, faulty.clip)
     )
     record = train_model(workspace, fan.id, TrainOptions("svd-ae", settings={"most_steps": 10}))
     model = workspace.models.load(record)
-    trained = shapes.decompose(workspace, faulty, model, 0)
+    trained = shapes.decompose(workspace, faulty, model)
     assert trained.departures[:3] == pytest.approx(untrained.departures[:3], abs=0.1)
-    usual = shapes.model_errors(model, shapes.decompose(workspace, healthy, model, 0))
+    usual = shapes.model_errors(model, shapes.decompose(workspace, healthy, model))
     assert usual.by_frame.mean() == pytest.approx(1, abs=0.3)
     assert shapes.model_errors(model, trained).by_frame.mean() > 1.5
 

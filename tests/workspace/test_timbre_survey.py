@@ -21,7 +21,6 @@ def test_a_long_clip_is_measured_in_windows_and_anew_after_an_exclusion(tmp_path
         workspace, [write("a.wav", machine_sound("valve", duration_s=3.5))], machine.id
     )
     (clip,), intake = workspace.clips.of(machine.id), Intake(16_000, 1.0)
-    assert timbre.window_starts(clip, intake) == [0, 1, 2, 2.5]
     windows = timbre.measure(workspace, [clip], intake)
     assert len(windows) == 3
     assert len(timbre.measure(workspace, [clip], intake, most=2)) == 2
