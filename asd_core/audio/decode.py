@@ -37,6 +37,8 @@ class Decoder:
     duration_s: float | None
     """As the header has it, or None where it does not say."""
     encoding: str
+    is_lossy: bool
+    """The encoding does not give back the samples that it was given. A-law and μ-law count."""
     _blocks: Iterator[Array]
     notes: list[str] = field(default_factory=list)
     """What was wrong with the file. Complete once `blocks` is exhausted."""
@@ -156,7 +158,8 @@ def _lossless(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) 
 
     duration_s = file.frames / file.samplerate
     encoding = f"{file.format} {file.subtype}"
-    return Decoder(file.samplerate, file.channels, duration_s, encoding, blocks(), notes)
+    is_lossy = not file.subtype.startswith(("PCM", "FLOAT", "DOUBLE"))
+    return Decoder(file.samplerate, file.channels, duration_s, encoding, is_lossy, blocks(), notes)
 
 
 def _ffmpeg(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) -> Decoder:
@@ -177,4 +180,6 @@ def _ffmpeg(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) ->
             notes.append(_CUT_SHORT)
 
     duration_s = None if notes else track.duration_s
-    return Decoder(track.rate, track.channels, duration_s, track.codec, blocks(), notes)
+    return Decoder(
+        track.rate, track.channels, duration_s, track.codec, track.is_lossy, blocks(), notes
+    )

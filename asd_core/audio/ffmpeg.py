@@ -25,11 +25,16 @@ class Track:
         if stream.codec_context is None:
             raise UnusableAudioError("The sound's encoding is unknown. Export it as WAV or FLAC.")
         self.rate, self.channels = stream.rate, stream.channels
-        self.codec = stream.codec_context.codec.canonical_name
+        codec = stream.codec_context.codec
+        self.codec, self.is_lossy = codec.canonical_name, codec.lossy and not codec.lossless
         self.duration_s = None
         if stream.duration and stream.time_base:
             self.duration_s = float(stream.duration * stream.time_base)
-        self.tags = {name.lower(): value for name, value in container.metadata.items()}
+        # A tag in an old code page comes with surrogates, which nothing can print or store.
+        self.tags = {
+            name.lower(): value.encode(errors="ignore").decode()
+            for name, value in container.metadata.items()
+        }
         self.damaged = False
         self._converter = av.AudioResampler(format="flt")
 
@@ -64,7 +69,6 @@ def open_track(stream: IO[bytes], *, for_tags: bool = False) -> Iterator[Track]:
         container = av.open(
             DecoderStream(stream),
             "r",
-            metadata_errors="ignore",
             container_options={"format_whitelist": _MEDIA_FORMATS, **haste},
         )
     except av.FFmpegError as error:
