@@ -16,10 +16,15 @@ Table: TypeAlias = "pd.DataFrame | str | os.PathLike[str] | bytes"
 
 MOST_TABLE_BYTES = 64 * 2**20
 _SEPARATORS = ",;\t|"
+_BLANKS = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
 _YES, _NO = ("true", "yes", "y", "x"), ("false", "no", "n")
 
 Row = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
+
+
+class CellError(Exception):
+    """A cell's text, and why it cannot be taken."""
 
 
 def read_rows(
@@ -52,6 +57,10 @@ def read_rows(
                 )
             return rows
     return []
+
+
+def is_blank(cell: str) -> bool:
+    return cell.casefold() in _BLANKS
 
 
 def yes_or_no(cell: str) -> bool | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, time
+from typing import Any
 
 from asd_core.audio.sources import Source
 from asd_core.metadata.cells import Table
@@ -24,6 +25,10 @@ class ClipFacts:
     group: str = ""
     time: datetime | None = None
     """Local time, without a zone."""
+    rpm: float | None = None
+    """The shaft's speed."""
+    marked_unknown: bool = False
+    """The table says that the label is not known, so no guess or default may fill it in."""
     in_table: bool = False
     """The table has a row for the clip. Otherwise all of this is a guess from its name."""
 
@@ -41,9 +46,16 @@ def clip_facts(names: Sequence[str], table: "Table | None" = None) -> list[ClipF
     from asd_core.metadata.tables import look_up
 
     return [
-        facts if row is None else replace(facts, in_table=True, **row)
+        facts if row is None else _with_row(facts, row)
         for facts, row in zip(guessed, look_up(names, table), strict=True)
     ]
+
+
+def _with_row(guessed: ClipFacts, row: dict[str, Any]) -> ClipFacts:
+    # A unit in the name belongs to the machine in the name, not to one that the table names.
+    if row.get("machine", guessed.machine).casefold() != guessed.machine.casefold():
+        guessed = replace(guessed, unit="")
+    return replace(guessed, in_table=True, **row)
 
 
 def with_stamp(facts: ClipFacts, source: Source) -> ClipFacts:

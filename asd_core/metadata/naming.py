@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
+from asd_core.metadata.speeds import rpm_in_name
 from asd_core.metadata.times import find_time
 
 _HEALTHY = "normal|healthy|ok|okay|good|baseline"
@@ -36,7 +37,8 @@ _LABEL = _words(
 # "bearing_noise.wav" is no noise-only recording, so these count only as a whole name.
 _WHOLE_LABELS = {"clean": "clean", "noise": "noise", "noises": "noise", "background": "noise"}
 _CONDITION = _words(
-    rf"\d+{_GAP}rpm|(?:load|speed){_GAP}\d+(?!\d|[-_]\d\d[-_])%?|"
+    rf"\d+rpm|\d{{2,}}[-_ ]rpm|rpm{_GAP}\d{{2,}}|"
+    rf"(?:load|speed){_GAP}\d+(?!\d|[-_]\d\d[-_])%?|"
     rf"(?:no|low|half|normal|high|full){_GAP}(?:load|speed)"
 )
 _UNIT = re.compile(rf"(?:id|unit|section){_GAP}\d+", re.IGNORECASE)
@@ -131,6 +133,7 @@ def _everyday(folders: Sequence[str], stem: str) -> dict[str, Any]:
         "domain": _domain(folders, stem, is_mimii=unit.startswith("id_")),
         "group": _group(folders, stem),
         "time": found[0] if found else None,
+        "rpm": rpm_in_name([stem, *near]),
     }
 
 

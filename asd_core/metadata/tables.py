@@ -9,41 +9,25 @@ from itertools import dropwhile
 from typing import TYPE_CHECKING, Any
 
 from asd_core.errors import AsdError
-from asd_core.metadata.cells import Row, Table, read_rows, yes_or_no
-from asd_core.metadata.naming import SPLITS, label_of, path_parts, without_suffix
-from asd_core.metadata.times import AmbiguousDateError, day_comes_first, parse_time
+from asd_core.metadata.cells import CellError, Row, Table, is_blank, read_rows
+from asd_core.metadata.columns import KNOWN, find_columns, in_hz, plain, qualifier
+from asd_core.metadata.naming import SPLITS, path_parts, without_suffix
+from asd_core.metadata.row_labels import UNKNOWN, RowLabels
+from asd_core.metadata.speeds import rpm_in_cell
+from asd_core.metadata.time_column import TimeColumn
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-# Each column's headings, the surest first, without case, spaces or punctuation.
-_HEADINGS = {
-    "file": "file path filepath filename audiofile soundfile wav clip recording audio name",
-    "machine": "machine machinename machinetype asset equipment",
-    "unit": "unit machineid unitid section",
-    "label": "label status health class state result verdict",
-    "is faulty": "faulty fault defect defective isfaulty anomaly isanomaly anomalous abnormal",
-    "is healthy": "healthy ishealthy normal isnormal ok",
-    "split": "split",
-    "domain": "domain operatingcondition",
-    "condition": "condition",
-    "group": "group take session sitting",
-    "time": "time timestamp datetime recordingtime recordedat recorded",
-    "date": "date recordingdate day",
-}
-_KNOWN = "machine, unit, label, split, domain, group or time"
 _MOST_NAMED = 8
-_BLANKS = {"", "-", "–", "—", "?", "na", "n/a", "#n/a", "nan", "nat", "null", "none"}
-_NO_LABEL = {"unknown", "unlabelled", "unlabeled", "new"}
 
 Key = tuple[str, ...]
 
 
 def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]:
     """For each name, the fields of `ClipFacts` that its row fills in; None if it has no row."""
-    records = _records(_rows(table))
-    day_first = day_comes_first(_time_text(record) for record in records.values())
+    reader = _RowReader(_rows(table))
+    records = reader.records
     matches = match_rows(names, {line: record["file"] for line, record in records.items()})
     if names and not any(matches):
         listed = f" It lists {next(iter(records.values()))['file']!r}." if records else ""
@@ -53,7 +37,7 @@ def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]
         )
     found: list[dict[str, Any] | None] = []
     for name, lines in zip(names, matches, strict=True):
-        facts = [_facts(records[line], line, day_first) for line in lines]
+        facts = [reader.facts(line) for line in lines]
         if differing := [n for n, each in zip(lines, facts, strict=True) if each != facts[0]]:
             raise AsdError(
                 f"Lines {lines[0]} and {differing[0]} of the table both fit {name}, and disagree. "
@@ -69,14 +53,14 @@ def ignored_columns(table: "Table | None") -> str:
         return ""
     (_, header), *rows = _rows(table)
     filled = {place for _, cells in rows for place, cell in enumerate(cells) if cell}
-    ignored = sorted(filled.intersection(range(len(header))) - set(_columns(header).values()))
-    names = [repr(header[place]) for place in ignored if _plain(header[place])]
+    ignored = sorted(filled.intersection(range(len(header))) - set(find_columns(header).values()))
+    names = [repr(header[place]) for place in ignored if plain(header[place])]
     if not names:
         return ""
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return (
         f"Columns of the table that were not used: {', '.join(names[:_MOST_NAMED])}{more}. "
-        f"To use one, head it {_KNOWN}."
+        f"To use one, head it {KNOWN}."
     )
 
 
@@ -86,7 +70,7 @@ def _rows(table: "Table") -> list[Row]:
     rows = read_rows(table, _is_header) if is_file else _frame_rows(table)  # type: ignore[arg-type]
     rows = list(dropwhile(lambda row: not _is_header(row[1]), rows))
     if not rows:
-        raise AsdError(f'The table needs a row of headings with "file", and {_KNOWN}.')
+        raise AsdError(f'The table needs a row of headings with "file", and {KNOWN}.')
     return rows
 
 
@@ -126,21 +110,8 @@ def _key(name: str) -> Key:
     return tuple(path_parts(re.sub(r"^'(?=[-=+@])", "", name).casefold())) or ("",)
 
 
-def _plain(heading: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", heading.casefold())
-
-
-def _columns(header: Sequence[str]) -> dict[str, int]:
-    plain = [_plain(heading) for heading in header]
-    found = {
-        column: next((plain.index(word) for word in words.split() if word in plain), None)
-        for column, words in _HEADINGS.items()
-    }
-    return {column: place for column, place in found.items() if place is not None}
-
-
 def _is_header(cells: list[str]) -> bool:
-    columns = _columns(cells)
+    columns = find_columns(cells)
     return "file" in columns and len(columns) > 1
 
 
@@ -160,9 +131,10 @@ def _frame_rows(frame: "pd.DataFrame") -> list[Row]:
 def _records(rows: Sequence[Row]) -> dict[int, dict[str, str]]:
     """Each line's cells by column, without the blank ones."""
     header = rows[0][1]
-    columns = _columns(header)
-    plain = [_plain(heading) for heading in header]
-    if twice := [header[place] for place in columns.values() if plain.count(plain[place]) > 1]:
+    columns = find_columns(header)
+    plains = [plain(heading) for heading in header]
+    named = [place for column, place in columns.items() if column != "rpm"]
+    if twice := [header[place] for place in named if plains.count(plains[place]) > 1]:
         raise AsdError(f"The table has two columns headed {twice[0]!r}. Remove or rename one.")
     records = {}
     for line, cells in rows[1:]:
@@ -172,7 +144,7 @@ def _records(rows: Sequence[Row]) -> dict[int, dict[str, str]]:
                 "Put quotes around any value that holds the separator."
             )
         given = {column: cells[place] for column, place in columns.items() if place < len(cells)}
-        record = {column: cell for column, cell in given.items() if cell.casefold() not in _BLANKS}
+        record = {column: cell for column, cell in given.items() if not is_blank(cell)}
         if "file" in record:
             records[line] = record
     _unify_spellings(list(records.values()))
@@ -185,56 +157,45 @@ def _unify_spellings(records: Sequence[dict[str, str]]) -> None:
         spellings = {"source": "source", "target": "target"}
         for record in records:
             if text := record.get(column):
-                plain = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-                record[column] = spellings.setdefault(re.sub(r"\.0*$", "", plain), text)
+                key = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+                record[column] = spellings.setdefault(re.sub(r"\.0*$", "", key), text)
 
 
 def _time_text(record: dict[str, str]) -> str:
     date, time = record.get("date", ""), record.get("time", "")
-    is_hour_alone = re.fullmatch(r"\d\d?(:\d\d){1,2}([.,]\d+)? ?([ap]m)?", time, re.IGNORECASE)
+    is_hour_alone = re.fullmatch(r"\d\d?(:\d\d){1,2}([.,]\d+)?[a-z\s]*([-+][\d:]+)?", time, re.I)
     return f"{date} {time}".strip() if is_hour_alone else time or date
 
 
-def _facts(record: dict[str, str], line: int, day_first: bool | None) -> dict[str, Any]:
-    def refusal(value: str, cause: str) -> AsdError:
-        return AsdError(f"Line {line} of the table has {value!r}, {cause}.")
+class _RowReader:
+    def __init__(self, rows: Sequence[Row]) -> None:
+        header = rows[0][1]
+        self._cells, self.records = dict(rows), _records(rows)
+        self._headings = {column: header[place] for column, place in find_columns(header).items()}
+        records = self.records.values()
+        self._labels = RowLabels(header, (r["condition"] for r in records if "condition" in r))
+        units = (qualifier(self._headings.get(column, "")) for column in ("time", "date"))
+        self._times = TimeColumn(map(_time_text, records), next(filter(None, units), ""))
 
-    facts: dict[str, Any] = {}
-    if condition := record.get("condition"):
-        # Engineers use the word both for a machine's health and for how it is run.
-        label = label_of(condition)
-        facts |= {"label": label} if label else {"domain": condition}
-    facts |= {c: record[c] for c in ("machine", "unit", "domain", "group") if c in record}
-    for column, labels in (
-        ("is faulty", ("healthy", "faulty")),
-        ("is healthy", ("faulty", "healthy")),
-    ):
-        if (text := record.get(column)) and "label" not in record:
-            if (flag := yes_or_no(text)) is None:
-                raise refusal(text, "where yes or no belongs")
-            facts["label"] = labels[flag]
-    if text := record.get("label"):
-        facts["label"] = label_of(text)
-        if yes_or_no(text) is not None:
-            raise refusal(
-                text,
-                "which could mean healthy or faulty. Write those words, or head the column "
-                '"faulty" if 1 means faulty',
-            )
-        if not facts["label"] and text.casefold() not in _NO_LABEL:
-            raise refusal(text, "which is no label. Write healthy, faulty, clean, noise or nothing")
-    if text := record.get("split"):
-        if text.casefold() not in SPLITS:
-            raise refusal(text, "which is no split. Write train, test or nothing")
-        facts["split"] = SPLITS[text.casefold()]
-    if text := _time_text(record):
-        example = "Write dates year first, as in 2025-03-31 14:30"
+    def facts(self, line: int) -> dict[str, Any]:
         try:
-            facts["time"] = parse_time(text, day_first)
-        except AmbiguousDateError:
-            raise refusal(
-                text, f"where day and month could be either way round. {example}"
-            ) from None
-        except ValueError:
-            raise refusal(text, f"which is no date. {example}") from None
-    return facts
+            return self._facts(self.records[line], self._cells[line])
+        except CellError as error:
+            text, cause = error.args
+            raise AsdError(f"Line {line} of the table has {text!r}, {cause}.") from None
+
+    def _facts(self, record: dict[str, str], cells: Sequence[str]) -> dict[str, Any]:
+        label, domain = self._labels.read(cells, record.get("condition", ""))
+        facts: dict[str, Any] = {"domain": domain} if domain else {}
+        facts |= {c: record[c] for c in ("machine", "unit", "domain", "group") if c in record}
+        if label:
+            facts |= {"label": "", "marked_unknown": True} if label == UNKNOWN else {"label": label}
+        if text := record.get("split"):
+            if text.casefold() not in SPLITS:
+                raise CellError(text, "which is no split. Write train, test or nothing")
+            facts["split"] = SPLITS[text.casefold()]
+        if text := record.get("rpm"):
+            facts["rpm"] = rpm_in_cell(text, in_hz=in_hz(self._headings["rpm"]))
+        if text := _time_text(record):
+            facts["time"] = self._times.read(text)
+        return facts

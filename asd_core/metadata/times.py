@@ -1,20 +1,23 @@
-"""Dates and times as people write them, in file names and in tables."""
+"""Dates and times as recorders and people write them in names."""
 
 import re
-from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
-_IN_NAME = re.compile(
-    r"(?<!\d)((?:19|20)\d\d)(?P<gap>[-_./]?)(\d\d)(?P=gap)(\d\d)"
-    r"(?:(?:[-_ T/]{0,3}| at )(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d))?(?P<utc>Z(?![a-z]))?)?(?!\d)",
+_DATE = re.compile(r"(?<!\d)((?:19|20)\d\d)(?P<gap>[-_./]?)(\d\d)(?P=gap)(\d\d)")
+# Straight after the date, any digits are its time. Further on, only what looks like a clock is.
+_CLOCK_NEXT = re.compile(
+    r"(?:[-_ T/,]{0,3}|,? (?:at|um|à|a las) )"
+    r"(?P<hour>\d\d|(?<!\d)\d(?=[.:]\d\d(?:[.:]\d\d|\s?[ap]m)))(?P<mark>[-_.:h]?)(?P<minute>\d\d)"
+    r"(?:[-_.:m]?(?P<second>\d\d)(?:\.\d{1,6})?)?(?!\d)",
     re.IGNORECASE,
 )
-_YEAR_LAST = re.compile(r"(?<![\d:./-])(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?!\d)")
-_EXCEL_DAY_ZERO = datetime(1899, 12, 30)
-
-
-class AmbiguousDateError(ValueError):
-    """Day and month could be either way round."""
+_CLOCK_LATER = re.compile(
+    r"(?<![\d.:])(?P<hour>\d\d?)(?P<mark>[:h]|(?=\.\d\d\.\d\d)\.|(?<=\d\d)(?=-\d\d-\d\d(?![-\d]))-)"
+    r"(?P<minute>\d\d)(?:[-.:m](?P<second>\d\d))?(?!\d)"
+)
+_HALF_OF_DAY = re.compile(r"[-_\s]?([ap])\.?m(?![a-z])\.?", re.IGNORECASE)
+_UTC = re.compile(r"(?:Z|[-_ (]{0,2}(?:UTC|GMT))(?![a-z])", re.IGNORECASE)
+_OFFSET = re.compile(r"[_ ]?([-+])(0\d|1[0-4]|\d(?![\d:]))(?:([-_:]?)(00|30|45))?(?!\d)")
 
 
 def local_time(time: datetime) -> datetime:
@@ -24,75 +27,40 @@ def local_time(time: datetime) -> datetime:
 
 def find_time(text: str) -> tuple[datetime, int] | None:
     """The last date in a name, and where it starts. Only year-first dates are beyond doubt."""
-    for match in reversed(list(_IN_NAME.finditer(text))):
-        year, month, day, hour, minute, second = (int(match[i] or 0) for i in (1, 3, 4, 5, 6, 7))
+    for match in reversed(list(_DATE.finditer(text))):
+        rest = text[match.end() :]
+        clock = _CLOCK_NEXT.match(rest)
+        if rest[:1].isdigit() and not clock:
+            continue
         try:
-            date = datetime(year, month, day)
+            date = datetime(int(match[1]), int(match[3]), int(match[4]))
         except ValueError:
             continue
         # "2025-03-01_0007" counts files far more often than it tells of seven past midnight.
-        if re.search(r"\D00\d\d$", match[0]):
-            return date, match.start()
+        if not clock or re.search(r"\D00\d\d$", clock[0]):
+            clock = _CLOCK_LATER.search(rest)
         try:
-            zone = UTC if match["utc"] else None
-            time = local_time(date.replace(hour=hour, minute=minute, second=second, tzinfo=zone))
+            return local_time(_at(date, clock)) if clock else date, match.start()
         except (ValueError, OSError):
-            time = date
-        return time, match.start()
+            return date, match.start()
     return None
 
 
-def day_comes_first(texts: Iterable[str]) -> bool | None:
-    """How a column writes dates such as 01/02/2024, or None if its values do not settle it."""
-    matches = [match for text in texts if (match := _YEAR_LAST.search(text))]
-    day_first = any(int(match[1]) > 12 for match in matches)
-    month_first = any(int(match[3]) > 12 for match in matches)
-    if day_first != month_first:
-        return day_first
-    # Nobody writes the month first with dots.
-    return True if not day_first and all(match[2] == "." for match in matches) else None
+def _at(date: datetime, clock: re.Match[str]) -> datetime:
+    hour, rest = int(clock["hour"]), clock.string[clock.end() :]
+    if (half := _HALF_OF_DAY.match(rest)) and 1 <= hour <= 12:
+        hour, rest = hour % 12 + 12 * (half[1].lower() == "p"), rest[half.end() :]
+    minute, second = int(clock["minute"]), int(clock["second"] or 0)
+    return date.replace(hour=hour, minute=minute, second=second, tzinfo=_zone(rest, clock))
 
 
-def parse_time(text: str, day_first: bool | None) -> datetime:
-    """A table's cell. Raises ValueError unless it holds one whole date."""
-    try:
-        return local_time(_parse(text, day_first))
-    except (OverflowError, OSError) as error:
-        raise ValueError(text) from error
-
-
-def _parse(text: str, day_first: bool | None) -> datetime:
-    if re.fullmatch(r"[3-6]\d{4}([.,]\d+)?", text):
-        return _EXCEL_DAY_ZERO + timedelta(seconds=round(86_400 * float(text.replace(",", "."))))
-    if re.fullmatch(r"1\d{9}(\.\d+|\d{3})?", text):
-        return datetime.fromtimestamp(int(text[:10]), UTC)
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        return _parse_freely(text, day_first)
-
-
-def _parse_freely(text: str, day_first: bool | None) -> datetime:
-    from dateutil import parser
-
-    if match := _YEAR_LAST.search(text):
-        if day_first is None and int(match[1]) != int(match[3]):
-            raise AmbiguousDateError(text)
-        day, month = (match[1], match[3]) if day_first else (match[3], match[1])
-        year = match[4] if len(match[4]) == 4 else f"20{match[4]}"
-        text = f"{text[: match.start()]}{year}-{month:0>2}-{day:0>2}{text[match.end() :]}"
-    elif text.isdigit() and len(text) not in (12, 14):
-        raise ValueError(text)
-
-    def zone(name: str | None, offset: int | None) -> int | None:
-        """A zone's bare name, such as CET, counts as local time."""
-        return offset
-
-    # The parser fills a missing year, month or day from its default: two defaults show that.
-    first, second = (
-        parser.parse(text, default=default, tzinfos=zone)
-        for default in (datetime(2000, 1, 1), datetime(2004, 3, 2))
-    )
-    if first != second:
-        raise ValueError(text)
-    return first
+def _zone(rest: str, clock: re.Match[str]) -> timezone | None:
+    utc = _UTC.match(rest)
+    if offset := _OFFSET.match(rest, utc.end() if utc else 0):
+        # In "143005-05" the last number counts files; in "T143005-0500" it is a zone.
+        is_iso = clock[0][:1] == "T" and (offset[4] or clock["mark"] == ":")
+        is_named = utc and utc[0].upper() != "Z"
+        if offset[1] == "+" or offset[3] == ":" or is_iso or is_named:
+            ahead = timedelta(hours=int(offset[2]), minutes=int(offset[4] or 0))
+            return timezone(ahead if offset[1] == "+" else -ahead)
+    return UTC if utc else None

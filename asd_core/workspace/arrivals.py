@@ -55,7 +55,9 @@ def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arriv
     by_table = _labelled_by(table, sources)
     arrivals = []
     for source, facts, is_told in zip(sources, told, by_table, strict=True):
-        if is_told or facts.label in ("", label):
+        if facts.marked_unknown:
+            certain, guess = "", ""
+        elif is_told or facts.label in ("", label):
             certain, guess = facts.label or label, ""
         else:
             certain, guess = "", facts.label

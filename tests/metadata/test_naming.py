@@ -194,3 +194,48 @@ def test_any_name_is_read_alike_with_either_slash(name):
     found = facts(name)
     assert found == facts(name.replace("/", "\\"))
     assert found.label in ("", "healthy", "faulty", "clean", "noise")
+
+
+@pytest.mark.parametrize(
+    ("name", "rpm"),
+    [
+        ("pump_1500rpm_0042.wav", 1500),
+        ("pump_3_rpm_1500.wav", 1500),
+        ("1500 RPM/ok/12.wav", 1500),
+        ("900rpm/RPM1500_12.wav", 1500),
+        ("1500_rpm_01.wav", 1500),
+        ("fan 1,797rpm.wav", 1797),
+        ("fan_1797.5rpm.wav", 1797.5),
+        ("pump_1500.wav", None),
+        ("speed_1500/a.wav", None),
+        ("1200_rpm_1500.wav", None),
+        ("900rpm_to_1500rpm.wav", None),
+    ],
+)
+def test_only_a_number_called_rpm_is_a_speed(name, rpm):
+    assert clip_facts([name])[0].rpm == rpm
+
+
+@pytest.mark.parametrize(
+    ("name", "time"),
+    [
+        ("Recording 2022-09-01 at 10.30.05 PM.m4a", "22:30:05"),
+        ("Recording 2022-09-01 at 9.30.05\u202fPM.m4a", "21:30:05"),
+        ("2022-09-01 12.30.05 AM.wav", "00:30:05"),
+        ("2022-09-01_103005_amp.wav", "10:30:05"),
+        ("2022-09-01-pump-11:25:18.wav", "11:25:18"),
+        ("2022-09-01/pump 3/11-25-18.wav", "11:25:18"),
+        ("2022-09-01_pump_112518.wav", "00:00:00"),
+        ("20220901T022518+00.wav", "11:25:18"),
+        ("20220901_112518+0900.wav", "11:25:18"),
+        ("2022-09-01T07:55:18+05:30.wav", "11:25:18"),
+        ("2022-09-01T01:25:18.250-01:00.wav", "11:25:18"),
+        ("20220901T012518-0100.wav", "11:25:18"),
+        ("20220901_022518_UTC.wav", "11:25:18"),
+        ("20220901_042518 UTC+2.wav", "11:25:18"),
+        ("20220901_112518-01.wav", "11:25:18"),
+        ("20220901_112518-0100.wav", "11:25:18"),
+    ],
+)
+def test_the_hour_in_a_name(name, time, in_tokyo):
+    assert str(clip_facts([name])[0].time) == f"2022-09-01 {time}"

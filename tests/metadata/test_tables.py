@@ -145,3 +145,88 @@ def test_spellings_of_one_value_are_one_value():
     table = "file,machine,domain,group\na.wav,Pump 1,Source.,3\nb.wav,pump  １,SOURCE,3.0\n"
     first, second = clip_facts(["a.wav", "b.wav"], table.encode())
     assert first == second == ClipFacts("Pump 1", domain="source", group="3", in_table=True)
+
+
+def facts_of(table):
+    rows = table.splitlines()[1:]
+    return clip_facts([row.split(",")[0] for row in rows], table.encode())
+
+
+@pytest.mark.parametrize(
+    ("table", "cause"),
+    [
+        ("file,status,faulty\na,ok,1", "Line 2.*'ok'.*'status'.*'1'.*'faulty'.*disagree"),
+        ("file,label,result\na,healthy,NG", "disagree"),
+        ("file,normal,anomaly\na,1,1", "disagree"),
+        ("file,label,condition\na,faulty,normal", "disagree"),
+        ("file,status,fault\na,ok,unbalance", "'unbalance', where yes or no"),
+        ("file,condition\na,normal\nb,unbalance", "Line 3.*'unbalance'.*beside 'normal'"),
+        ("file,condition\na,idle\nb,outer race", "a fault or a way of running"),
+        ("file,time\na,25-03-04", "year could be first or last"),
+        ("file,time\na,25.03.04 10:00", "year could be first or last"),
+        ("file,time\na,2025-03-04 10:00 IST", "IST is not one certain time zone"),
+        ("file,time (s)\na,36000", "heading in s is a count or a length"),
+        ("file,time (s)\na,45717.5", "heading in s is a count or a length"),
+        ("file,time\na,36000", "a count or a length"),
+        ("file,rpm\na,fast", "no speed"),
+        ("file,rpm\na,12.000", "thousands or decimals"),
+    ],
+)
+def test_what_could_mean_two_things_is_refused(table, cause, in_tokyo):
+    with pytest.raises(AsdError, match=cause):
+        facts_of(table)
+
+
+def test_columns_that_agree_give_one_label():
+    table = "file,label,fault,condition\na,ok,0,normal\nb,faulty,cage,unbalance\nc,,1,\nd,noise,0,"
+    assert [each.label for each in facts_of(table)] == ["healthy", "faulty", "faulty", "noise"]
+
+
+@pytest.mark.parametrize("heading", ["label", "faulty"])
+def test_unknown_is_not_the_same_as_saying_nothing(heading):
+    found = facts_of(f"file,{heading}\nok/a,Unknown\nok/b,?\nok/c,\nok/d,n/a")
+    assert [(f.label, f.marked_unknown) for f in found] == 2 * [("", True)] + 2 * [
+        ("healthy", False)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cells"),
+    [
+        ("time", "2025-03-14 00:30 EST"),
+        ("time", "14/03/25 6:30 CET"),
+        ("time", "2025-03-14 07:30 UTC+2"),
+        ("time", "14.03.25 14:30 JST"),
+        ("time (UTC)", "2025-03-14 05:30"),
+        ("timestamp_utc", "3/14/2025 5:30 AM"),
+        ("time [UTC-5]", "2025-03-14 00:30"),
+        ("time (s)", "1741930200"),
+        ("date,time", "2025-03-14,05:30:00Z"),
+    ],
+)
+def test_zones_are_heeded(heading, cells, in_tokyo):
+    assert facts_of(f"file,{heading}\na,{cells}")[0].time == datetime(2025, 3, 14, 14, 30)
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell"),
+    [
+        *((each, "1797") for each in ("RPM", "Speed (rpm)", "shaft_rpm", "n [1/min]")),
+        *(("rpm", each) for each in ("1,797", "1.797", "1 797", "1797,0", "1,797.0", "1797 RPM")),
+        ("Shaft speed (Hz)", "29.95"),
+    ],
+)
+def test_a_speed_is_read_where_the_heading_gives_its_unit(heading, cell):
+    (facts,) = clip_facts(["900rpm.wav"], f"file;{heading}\n900rpm.wav;{cell}".encode())
+    assert facts.rpm == pytest.approx(1797)
+
+
+def test_a_speed_without_a_unit_is_named_and_not_used():
+    table = "file,label,speed\na,ok,50"
+    assert facts_of(table)[0].rpm is None
+    assert "'speed'" in ignored_columns(table.encode())
+
+
+def test_a_machine_named_in_the_table_gets_no_unit_from_the_folder():
+    table = "file,machine\nslider/id_00/a,Press slide 4\nslider/id_02/a,Slider"
+    assert [each.machine_name for each in facts_of(table)] == ["Press slide 4", "Slider id_02"]
