@@ -8,14 +8,16 @@ import subprocess
 import sys
 import time
 import venv
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import av
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 from asd_core.synthetic.machines import machine_sound
+from tests.conftest import lacking
 
 CHECKOUT = Path(__file__).parents[2]
 
@@ -47,10 +49,14 @@ def git_url(project):
     return f"git+{project.as_uri()}"
 
 
+def scripts_of(environment):
+    return environment / ("Scripts" if os.name == "nt" else "bin")
+
+
 def install(target, folder):
     """Into a new environment with this one's libraries, but not its link to the checkout."""
     venv.create(folder)
-    scripts = folder / ("Scripts" if os.name == "nt" else "bin")
+    scripts = scripts_of(folder)
     packages = run(scripts / "python", "-c", "import site; print(site.getsitepackages()[-1])")
     Path(packages.strip(), "borrowed.pth").write_text("\n".join(site.getsitepackages()))
     options = ("--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed")
@@ -58,31 +64,76 @@ def install(target, folder):
     return scripts
 
 
-@pytest.mark.parametrize("make", [wheel, git_url])
-def test_train_score_and_app_work_once_installed(make, tmp_path, write, page):
+@pytest.fixture
+def project(tmp_path, monkeypatch):
     if not (CHECKOUT / ".git").exists():
         pytest.skip("needs a git checkout")
-    project = copy_of_the_project(tmp_path / "project")
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    return copy_of_the_project(tmp_path / "project")
+
+
+@pytest.mark.parametrize("make", [wheel, git_url])
+def test_the_main_job_works_once_installed(make, project, tmp_path, write, page):
     scripts = install(make(project), tmp_path / "env")
     shutil.rmtree(project / "asd_core")
     home = run(scripts / "python", "-c", "import asd_core; print(asd_core.__file__)", cwd=tmp_path)
     assert Path(home.strip()).is_relative_to(tmp_path / "env")
+    licences = {path.name for path in (tmp_path / "env").rglob("asd_workbench-*/licenses/*")}
+    assert licences == {"LICENSE", "NOTICE.md"}
+    train_score_and_explain(scripts, tmp_path, write)
+    with app(scripts, tmp_path, page):
+        expect(page.get_by_role("button", name="Try the demo")).to_be_visible()
 
+
+def test_the_main_job_works_with_the_newest_libraries_and_no_extras(project, tmp_path, write, page):
+    python = os.environ.get("ASD_NEWEST_PYTHON") or lacking("needs a Python in ASD_NEWEST_PYTHON")
+    run(python, "-m", "venv", tmp_path / "env")
+    scripts = scripts_of(tmp_path / "env")
+    run(scripts / "python", "-m", "pip", "install", "--no-compile", wheel(project))
+    listed = run(scripts / "python", "-m", "pip", "list")
+    print(run(python, "--version"), listed)
+    assert not {"torch", "tabpfn", "umap-learn", "numba", "scikit-learn"} & set(listed.split())
+    train_score_and_explain(scripts, tmp_path, write)
+    command = [scripts / "asd", "train", "healthy", "--detector", "svd-ae", "--out", "other.asd"]
+    refused = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
+    assert refused.returncode == 2
+    assert 'pip install "asd-workbench[neural]"' in refused.stderr
+    with app(scripts, tmp_path, page):
+        expect(page.get_by_role("button", name="Try the demo")).to_be_visible()
+
+
+def write_m4a(path, samples, rate=16_000):
+    with av.open(path, "w") as container:
+        stream = container.add_stream("aac", rate=rate, layout="mono")
+        frame = av.AudioFrame.from_ndarray(samples[None].astype("float32"), "fltp", "mono")
+        frame.rate = rate
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+
+
+def train_score_and_explain(scripts, folder, write):
     for seed in range(8):
         write(f"healthy/{seed}.wav", machine_sound("fan", seed=seed, duration_s=1))
-    write("valve.wav", machine_sound("valve", duration_s=1) + machine_sound("pump", duration_s=1))
-    run(scripts / "asd", "train", "healthy", "--out", "fan.asd", cwd=tmp_path)
-    assert ",anomalous," in run(scripts / "asd", "score", "fan.asd", "valve.wav", cwd=tmp_path)
-    run(scripts / "asd", "explain", "fan.asd", "valve.wav", "--out", "why.html", cwd=tmp_path)
+    other = machine_sound("valve", duration_s=1) + machine_sound("pump", duration_s=1)
+    write("valve.wav", other)
+    write_m4a(folder / "valve.m4a", other)
+    run(scripts / "asd", "train", "healthy", "--out", "fan.asd", cwd=folder)
+    scores = run(scripts / "asd", "score", "fan.asd", "valve.wav", "valve.m4a", cwd=folder)
+    assert scores.count(",anomalous,") == 2
+    for name in ("valve.wav", "valve.m4a"):
+        run(scripts / "asd", "explain", "fan.asd", name, "--out", f"{name}.html", cwd=folder)
+        assert name in (folder / f"{name}.html").read_text(encoding="utf-8")
 
+
+@contextmanager
+def app(scripts, folder, page):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [scripts / "asd", "app", "--port", str(port), "--no-browser"]
-    server = psutil.Popen(command, cwd=tmp_path, stdout=subprocess.DEVNULL)
+    server = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
     try:
         assert listening_addresses(server) == {("127.0.0.1", port)}
         page.goto(f"http://127.0.0.1:{port}")
-        expect(page.get_by_role("button", name="Try the demo")).to_be_visible()
+        yield
         page.goto("about:blank")
     finally:
         for process in [*server.children(recursive=True), server]:
