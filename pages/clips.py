@@ -8,6 +8,7 @@ from pages.widgets import adding, clip_card, clip_table, place, shell
 from pages.widgets.exclusion import exclusion_button
 from pages.widgets.model_card import retrain_notice
 from pages.widgets.text import LABEL_WORDS, count, escape
+from pages.widgets.undo import undo_button
 
 GUIDE = shell.ROOT / "docs" / "recording.md"
 
@@ -60,13 +61,17 @@ if not table.empty:
     rows = views[view]
     columns = ("name", "label", "flaw") if view == "Recording problems" else clip_table.RECORDING
     rows = rows[rows["name"].str.contains(wanted, case=False, regex=False)] if wanted else rows
-    chosen = clip_table.choose_clips(rows, columns, "clips") if len(rows) else []
+    baselines = workspace.machines.baselines(machine.id)
+    chosen = (
+        clip_table.choose_clips(rows, columns, "clips", baselines=baselines) if len(rows) else []
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         if chosen:
             st.markdown(f"**{count(len(chosen), 'clip')}**", width="content")
             clip_table.actions(workspace, machine, chosen)
         else:
             st.caption("Tick a clip to hear it, or several to label, move or delete them.")
+        undo_button(workspace, machine.id)
     if len(chosen) == 1:
         clip = workspace.clips.get(chosen[0])
         place.move(clip=clip.id)

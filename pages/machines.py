@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from asd_core.workspace.demo import start_demo
+from asd_core.workspace.demo import can_start, start_demo
 from asd_core.workspace.training import queue_every_machine
 from pages.widgets import adding, clip_table, place, shell
 from pages.widgets.fleet import fleet_view
@@ -66,7 +66,7 @@ else:
             help="Those with no model, or one that is out of date.",
             on_click=shell.guarded(train_every_machine),
         )
-        if not any(machine.synthetic for machine in machines):
+        if can_start(workspace):
             demo_button("secondary")
     if waiting:
         with st.expander(

@@ -1,13 +1,16 @@
 """Which clips are worst, is the machine drifting, and do I agree with the verdicts?"""
 
+from collections import Counter
+
 import streamlit as st
 
+from asd_core.model.outcome import STOPPED
 from asd_core.workspace import review
-from asd_core.workspace.scoring import queue_scoring
+from asd_core.workspace.scoring import queue_model
 from pages.widgets import clip_table, model_card, place, selection, shell
 from pages.widgets.exports import export_buttons
 from pages.widgets.review_queue import review_queue
-from pages.widgets.text import count, escape, verdict_colour, verdict_words
+from pages.widgets.text import count, escape, outcome_counts
 from pages.widgets.trend import trend_view
 
 workspace = shell.page("Review")
@@ -31,42 +34,51 @@ else:
     )
     table = table[table.baseline == machine.baseline_id]
     status = review.status(workspace, machine)
-    if status.need == "stopped":
-        stopped = status.waiting.get("stopped", 0)
-        which = "its latest recording" if status.stopped_now else count(stopped, "recording")
-        st.error(
-            f"**The machine seems not to be running** in {which}.", icon=":material/stop_circle:"
-        )
-    if status.drift:
-        st.warning(
-            f"**Sustained drift since {status.drift.start:%d %b %Y}:** clip after clip scores "
-            "above the usual. This is more than a single alarm.",
-            icon=":material/trending_up:",
-        )
-    model_card.retrain_notice(workspace, machine)
+    # In one container, so that a notice that comes or goes does not redraw the queue.
+    with st.container():
+        if status.need is review.Need.STOPPED:
+            stopped = status.waiting.get(STOPPED, 0)
+            which = "its latest recording" if status.stopped_now else count(stopped, "recording")
+            st.error(
+                f"**The machine seems not to be running** in {which}.",
+                icon=":material/stop_circle:",
+            )
+        if status.drift:
+            st.warning(
+                f"**Sustained drift since {status.drift.start:%d %b %Y}:** clip after clip scores "
+                "above the usual. This is more than a single alarm.",
+                icon=":material/trending_up:",
+            )
+        if record.id != machine.model_id:
+            st.info(f"These verdicts are by {escape(record.title)}, which is not in use.")
+        if record.still_learning:
+            st.info(
+                "**The model is still learning,** and may miss a fault. See Train for what to add.",
+                icon=":material/school:",
+            )
+        model_card.retrain_notice(workspace, machine)
 
     new = review.new_clips(table)
-    kinds = new.verdict.mask(new.cause == "stopped", "stopped").value_counts()
     with st.container(horizontal=True, vertical_alignment="center"):
-        badges = [
-            f":{verdict_colour(kind, kind)}-badge[{verdict_words(kind, kind)}: {kinds[kind]:,}]"
-            for kind in ("stopped", "anomalous", "check", "normal", "unusable")
-            if kind in kinds
-        ]
+        badges = outcome_counts(Counter(new.outcome))
         st.markdown(f"**{count(len(new), 'new clip')}** {' '.join(badges)}", width="stretch")
-        if not busy and (unscored := review.unscored(table)):
+        if not busy and (unscored := int(table.due.sum())):
             st.button(
                 f"Score {count(unscored, 'more clip')}",
-                on_click=shell.guarded(queue_scoring),
-                args=(workspace, machine.id, record),
+                on_click=shell.guarded(queue_model),
+                args=(workspace, record),
             )
         model_card.false_alarm_rate(workspace, record)
         exported = history if record.id == machine.model_id else table
         export_buttons(machine, record, exported, new)
 
+    # A widget forgets its state on another page, and Back should find the tab that was left.
+    if place.went_back() and "review_tab_left" in st.session_state:
+        st.session_state.review_tab = st.session_state.review_tab_left
     queue, trend, verdicts = st.tabs(
         ["Queue", "Trend", "All verdicts"], key="review_tab", on_change="rerun"
     )
+    st.session_state.review_tab_left = st.session_state.review_tab
     if queue.open:
         with queue:
             review_queue(workspace, record, table)

@@ -15,48 +15,81 @@ from plotly.offline import get_plotlyjs
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.sentences import seconds
 from asd_core.figures import explanation as figures
+from asd_core.figures.outcomes import OUTCOME_STYLES
 from asd_core.figures.player import player_head, player_html, player_payload
-from asd_core.figures.theme import VERDICT_STYLES
+from asd_core.figures.theme import BLUE, GREY, VERMILION, VerdictStyle
+from asd_core.model.outcome import OUTCOMES, QUIET, outcome
 
 MOST_IN_FULL = 25
 """Each holds two sounds, and the file should stay small enough to mail."""
 _MOST_WITH_NORMAL_IN_FULL = 5
-_SEVERITY = {"unusable": 0, "normal": 1, "check": 2, "anomalous": 3}
+_STYLES = OUTCOME_STYLES | {
+    "faulty": VerdictStyle(VERMILION, "▲", "", "Confirmed fault"),
+    "healthy": VerdictStyle(BLUE, "✓", "", "Marked healthy"),
+    "": VerdictStyle(GREY, "–", "", "Dismissed"),
+}
+"""By outcome, or by the label that a person gave after listening."""
+_ORDER = ("faulty", *OUTCOMES, "healthy", "")
+_SETTLED = (*QUIET, "healthy", "")
+
+
+@dataclass(frozen=True)
+class Review:
+    """What people have said of a clip."""
+
+    label: str = ""
+    reviewed: bool = False
+    """Someone gave the label, or dismissed the clip. Otherwise the label came with the file."""
+    note: str = ""
 
 
 @dataclass(frozen=True)
 class _Row:
     number: int
     file: str
-    verdict: str
-    stopped: bool
+    outcome: str
     score: float | None
     summary: str
+    excluded: tuple[tuple[float, float], ...]
+    review: Review
+
+    @property
+    def finding(self) -> str:
+        """A person's word stands above the model's."""
+        review = self.review
+        return review.label if review.reviewed and review.label in _STYLES else self.outcome
 
     @property
     def rank(self) -> tuple[int, float, int]:
-        return _SEVERITY[self.verdict], self.score or 0, -self.number
+        return -_ORDER.index(self.finding), self.score or 0, -self.number
 
 
 def report_html(
-    explanations: Iterable[Explanation], *, title: str = "", facts: Sequence[str] = ()
+    explanations: Iterable[Explanation],
+    *,
+    title: str = "",
+    facts: Sequence[str] = (),
+    reviews: Sequence[Review] = (),
+    still_learning: bool = False,
 ) -> str:
     """Lists every clip, and shows the worst in full. `facts` are sentences about the model.
 
     Only those shown in full are kept in memory, so `explanations` may be a long generator.
+    `reviews`, if given, has one for each.
     """
     rows: list[_Row] = []
     worst: list[tuple[tuple[int, float, int], int, Explanation]] = []
     for number, why in enumerate(explanations):
-        stopped = why.cause == "stopped"
-        rows.append(_Row(number, why.file, why.verdict, stopped, why.score, why.summary))
+        heard = outcome(why.verdict, why.cause, still_learning)
+        review = reviews[number] if reviews else Review()
+        rows.append(_Row(number, why.file, heard, why.score, why.summary, why.excluded, review))
         if why.sound is not None:
             keep = heapq.heappush if len(worst) < MOST_IN_FULL else heapq.heappushpop
             keep(worst, (rows[-1].rank, number, why))
     shown = {
         number: _section(why)
         for _, number, why in sorted(worst, reverse=True)
-        if why.verdict != "normal" or len(rows) <= _MOST_WITH_NORMAL_IN_FULL
+        if rows[number].finding not in _SETTLED or len(rows) <= _MOST_WITH_NORMAL_IN_FULL
     }
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     template = files("asd_core.figures").joinpath("report.html").read_text(encoding="utf-8")
@@ -66,12 +99,13 @@ def report_html(
         made=datetime.now(),
         rows=sorted(rows, key=lambda row: row.rank, reverse=True),
         names=short_names([row.file for row in rows]),
-        counts=Counter(row.verdict for row in rows),
+        counts=Counter(row.finding for row in sorted(rows, key=lambda r: r.rank, reverse=True)),
         shown=shown,
         left_out=sum(
-            row.verdict in ("check", "anomalous") and row.number not in shown for row in rows
+            row.finding not in (*_SETTLED, "unusable") and row.number not in shown for row in rows
         ),
-        styles=VERDICT_STYLES,
+        still_learning=still_learning,
+        styles=_STYLES,
         seconds=seconds,
         player_head=player_head(),
         plotly=get_plotlyjs() if shown else "",

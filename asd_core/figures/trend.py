@@ -8,11 +8,11 @@ import numpy as np
 import plotly.graph_objects as go
 
 from asd_core.clock import clock
+from asd_core.figures.outcomes import OUTCOME_STYLES
 from asd_core.figures.score_axis import ScoreAxis
 from asd_core.figures.theme import (
     BLUE,
     GREY,
-    PURPLE,
     VERDICT_STYLES,
     VERMILION,
     base_figure,
@@ -21,6 +21,7 @@ from asd_core.figures.theme import (
     translucent,
 )
 from asd_core.figures.time_axis import time_axis
+from asd_core.model.outcome import STOPPED
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,10 +48,9 @@ def trend_figure(
     scale = ScoreAxis(points.score.min(), points.threshold.max(), points.score.max())
     x = points.time if dated else range(1, len(points) + 1)
     points = points.assign(x=x, y=scale.position(points.score))
-    kind = points.verdict.mask(points.cause == "stopped", "stopped").mask(points.trained_on, "")
+    kind = points.outcome.mask(points.trained_on, "")
     looks = {"": ("Trained on", GREY, "circle-open")}
-    looks |= {name: (s.word, s.colour, s.marker) for name, s in VERDICT_STYLES.items()}
-    looks["stopped"] = ("Not running", PURPLE, "square")
+    looks |= {name: (s.word, s.colour, s.marker) for name, s in OUTCOME_STYLES.items()}
     traces = [_markers(points[kind == k], *look) for k, look in looks.items() if (kind == k).any()]
     for place, (_, span) in enumerate(points.groupby("baseline")):
         shared = {"mode": "lines", "hoverinfo": "skip", "showlegend": place == 0}
@@ -60,7 +60,7 @@ def trend_figure(
                 x=ends.x, y=ends.threshold, name="Alarm threshold", line=_THRESHOLD_LINE, **shared
             )
         )
-        new = span[~span.trained_on & (span.cause != "stopped")]
+        new = span[~span.trained_on & (span.outcome != STOPPED)]
         if dated and len(new) >= _MEDIAN_OF:
             middle = new.y.rolling(_MEDIAN_OF, center=True, min_periods=4).median()
             name = f"Median of {_MEDIAN_OF}"

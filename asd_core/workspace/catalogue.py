@@ -1,4 +1,4 @@
-"""The SQLite catalogue: its schema, and transactions that processes and threads can share."""
+"""The SQLite catalogue, with transactions that processes and threads can share."""
 
 import json
 import sqlite3
@@ -12,105 +12,9 @@ from typing import Any
 from filelock import FileLock
 
 from asd_core.errors import AsdError
+from asd_core.model.outcome import outcome
+from asd_core.workspace.schema import MIGRATIONS
 
-_VERSION_1 = """
-CREATE TABLE machines (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    name TEXT NOT NULL UNIQUE COLLATE NOCASE,
-    synthetic INTEGER NOT NULL,
-    settings TEXT NOT NULL DEFAULT '{}'
-);
-CREATE TABLE baselines (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    machine_id INTEGER NOT NULL REFERENCES machines ON DELETE CASCADE,
-    started TEXT,
-    note TEXT NOT NULL DEFAULT '',
-    model_id INTEGER REFERENCES models ON DELETE SET NULL
-);
-CREATE TABLE clips (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    machine_id INTEGER REFERENCES machines ON DELETE CASCADE,
-    baseline_id INTEGER REFERENCES baselines ON DELETE CASCADE,
-    content_hash TEXT NOT NULL,
-    name TEXT NOT NULL,
-    label TEXT NOT NULL DEFAULT '',
-    guess TEXT NOT NULL DEFAULT '',
-    split TEXT NOT NULL DEFAULT '',
-    unit TEXT NOT NULL DEFAULT '',
-    domain TEXT NOT NULL DEFAULT '',
-    "group" TEXT NOT NULL DEFAULT '',
-    recorded TEXT,
-    added TEXT NOT NULL,
-    reviewed INTEGER NOT NULL DEFAULT 0,
-    note TEXT NOT NULL DEFAULT '',
-    keep INTEGER NOT NULL DEFAULT 0,
-    excluded TEXT NOT NULL DEFAULT '[]',
-    usable INTEGER NOT NULL,
-    problem TEXT NOT NULL,
-    duration_s REAL NOT NULL,
-    rate INTEGER NOT NULL,
-    channels INTEGER NOT NULL,
-    level_dbfs REAL
-);
-CREATE UNIQUE INDEX clips_by_content ON clips (content_hash, ifnull(machine_id, 0));
-CREATE INDEX clips_by_machine ON clips (machine_id);
-CREATE INDEX clips_by_baseline ON clips (baseline_id);
-CREATE TABLE models (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    machine_id INTEGER NOT NULL REFERENCES machines ON DELETE CASCADE,
-    baseline_id INTEGER NOT NULL REFERENCES baselines ON DELETE CASCADE,
-    number INTEGER NOT NULL,
-    content_hash TEXT NOT NULL,
-    detector TEXT NOT NULL,
-    filter TEXT NOT NULL,
-    options TEXT,
-    signature TEXT NOT NULL,
-    healthy_count INTEGER NOT NULL,
-    false_alarm_rate REAL NOT NULL,
-    threshold REAL NOT NULL,
-    check_threshold REAL NOT NULL,
-    drift_level REAL NOT NULL,
-    created TEXT NOT NULL
-);
-CREATE INDEX models_by_machine ON models (machine_id);
-CREATE TABLE model_clips (
-    model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
-    content_hash TEXT NOT NULL,
-    PRIMARY KEY (model_id, content_hash)
-) WITHOUT ROWID;
-CREATE TABLE scores (
-    model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
-    clip_id INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
-    verdict TEXT NOT NULL,
-    score REAL,
-    cause TEXT NOT NULL,
-    problem TEXT NOT NULL,
-    trained_on INTEGER NOT NULL,
-    details TEXT NOT NULL,
-    PRIMARY KEY (clip_id, model_id)
-);
-CREATE INDEX scores_by_model ON scores (model_id);
-CREATE TABLE jobs (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
-    machine_id INTEGER REFERENCES machines ON DELETE CASCADE,
-    lane TEXT NOT NULL,
-    task TEXT NOT NULL,
-    title TEXT NOT NULL,
-    arguments TEXT NOT NULL,
-    state TEXT NOT NULL DEFAULT 'queued',
-    share REAL NOT NULL DEFAULT 0,
-    message TEXT NOT NULL DEFAULT '',
-    cancelling INTEGER NOT NULL DEFAULT 0,
-    created TEXT NOT NULL
-);
-CREATE TABLE watched (
-    path TEXT NOT NULL,
-    stamp TEXT NOT NULL,
-    PRIMARY KEY (path, stamp)
-) WITHOUT ROWID
-"""
-MIGRATIONS = (_VERSION_1,)
-"""Entry n takes a catalogue from version n to n + 1. Released entries never change."""
 _BUSY_TIMEOUT_S = 60
 
 
@@ -128,6 +32,7 @@ class Catalogue:
                 path, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
             )
             self._connection.row_factory = sqlite3.Row
+            self._connection.create_function("outcome", 3, outcome, deterministic=True)
             for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON"):
                 self.rows(f"PRAGMA {pragma}")
             self._migrate()
@@ -144,10 +49,15 @@ class Catalogue:
         rows = self.rows(statement, *values)
         return rows[0][0] if rows else None
 
+    def column(self, statement: str, *values: object) -> list[Any]:
+        """The first cell of each row."""
+        return [row[0] for row in self.rows(statement, *values)]
+
     def insert(self, table: str, **cells: object) -> int:
         columns, marks = '", "'.join(cells), ", ".join("?" * len(cells))
-        statement = f'INSERT INTO {table} ("{columns}") VALUES ({marks}) RETURNING rowid'
-        return int(self.value(statement, *cells.values()))
+        with self._lock:
+            self.rows(f'INSERT INTO {table} ("{columns}") VALUES ({marks})', *cells.values())
+            return int(self.value("SELECT last_insert_rowid()"))
 
     def update(self, table: str, ids: Sequence[int], **cells: object) -> None:
         changes = ", ".join(f'"{column}" = ?' for column in cells)
@@ -190,6 +100,9 @@ class Catalogue:
         except sqlite3.IntegrityError as error:
             raise AsdError("The machine, clip or model was deleted in the meantime.") from error
         except (sqlite3.DatabaseError, OSError) as error:
+            if getattr(error, "sqlite_errorname", "") == "SQLITE_ERROR":
+                error.add_note(f"SQLite must be 3.34 or later, and is {sqlite3.sqlite_version}.")
+                raise
             raise StorageError(
                 f"The workspace in {self.path.parent} could not be read or written ({error}). "
                 "Check that the disk has room and that the folder is yours to write to."

@@ -13,9 +13,17 @@ from asd_core.errors import AsdError
 from asd_core.workspace.catalogue import LIST, Catalogue, as_json, as_text, as_time
 from asd_core.workspace.machines import Machines
 from asd_core.workspace.store import Store
+from asd_core.workspace.undo import Undo
 
-LABELS = ("", "healthy", "faulty", "clean", "noise")
-"""Unlabelled, the two conditions, then machine-only and noise-only recordings."""
+LABEL_WORDS = {
+    "": "No label",
+    "healthy": "Healthy",
+    "faulty": "Faulty",
+    "clean": "Machine only",
+    "noise": "Noise only",
+}
+DISMISSED = "reviewed AND label = ''"
+"""SQL: someone listened, and found that the clip says nothing of the machine's health."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +57,14 @@ class Clip:
     rate: int
     channels: int
     level_dbfs: float | None
+    judged: bool
+    """It gets verdicts: it is no machine-only or noise-only recording."""
+    rpm: float | None
+    """The shaft speed that its name or a table gives."""
+
+    @property
+    def dismissed(self) -> bool:
+        return self.reviewed and not self.label
 
     @property
     def file_name(self) -> str:
@@ -66,8 +82,8 @@ class Guess:
 
 
 class Clips:
-    def __init__(self, catalogue: Catalogue, store: Store, machines: Machines) -> None:
-        self._catalogue, self._store, self._machines = catalogue, store, machines
+    def __init__(self, catalogue: Catalogue, store: Store, machines: Machines, undo: Undo) -> None:
+        self._catalogue, self._store, self._machines, self._undo = catalogue, store, machines, undo
 
     def get(self, clip_id: int) -> Clip:
         found = self.where("id = ?", clip_id)
@@ -91,15 +107,20 @@ class Clips:
 
     def label(self, clip_ids: Sequence[int], label: str) -> None:
         """A person's word: it settles any guess, and lets training use the clips."""
-        if label not in LABELS:
-            raise AsdError(f"There is no label {label!r}. Choose from {', '.join(LABELS[1:])}.")
-        cells = {"label": label, "guess": "", "split": "", "reviewed": bool(label)}
-        self._catalogue.update("clips", clip_ids, **cells)
+        action = f"labelled {LABEL_WORDS.get(label, label).lower()}" if label else "unlabelled"
+        self._relabel(clip_ids, action, label, reviewed=bool(label))
 
-    def restore_label(self, clip: Clip) -> None:
-        """Takes a clip's label back to what it was when `clip` was read."""
-        columns = ("label", "guess", "split", "reviewed", "keep")
-        self._catalogue.update("clips", [clip.id], **{c: getattr(clip, c) for c in columns})
+    def review(self, clip_id: int, label: str, *, keep: bool) -> None:
+        """The word of someone who has listened. With no label, the clip is dismissed."""
+        action = f"marked {label}" if label else "dismissed"
+        self._relabel([clip_id], action, label, reviewed=True, keep=keep)
+
+    def _relabel(self, clip_ids: Sequence[int], action: str, label: str, **cells: bool) -> None:
+        if label not in LABEL_WORDS:
+            choices = ", ".join(filter(None, LABEL_WORDS))
+            raise AsdError(f"There is no label {label!r}. Choose from {choices}.")
+        with self._undo.recording(clip_ids, action):
+            self._catalogue.update("clips", clip_ids, label=label, guess="", split="", **cells)
 
     def guesses(self, machine_ids: Sequence[int]) -> list[Guess]:
         rows = self._catalogue.rows(
@@ -111,20 +132,23 @@ class Clips:
         return [Guess(label, bool(test), name, json.loads(ids)) for label, test, name, ids in rows]
 
     def settle_guesses(self, clip_ids: Sequence[int], *, accept: bool) -> None:
-        self._catalogue.rows(
-            f"UPDATE clips SET label = iif(?, guess, label), guess = '' "
-            f"WHERE guess != '' AND id IN {LIST}",
-            accept,
-            as_json(clip_ids),
-        )
+        with self._undo.recording(clip_ids, "labelled by name" if accept else "left unlabelled"):
+            self._catalogue.rows(
+                f"UPDATE clips SET label = iif(?, guess, label), guess = '' "
+                f"WHERE guess != '' AND id IN {LIST}",
+                accept,
+                as_json(clip_ids),
+            )
 
-    def annotate(self, clip_ids: Sequence[int], **facts: str | bool | datetime | None) -> None:
-        """Sets plain fields of `Clip`, such as note, keep, domain or recorded."""
+    def annotate(self, clip_ids: Sequence[int], **facts: str | float | datetime | None) -> None:
+        """Sets plain fields of `Clip`, such as note, keep, domain, rpm or recorded."""
         cells = {k: as_text(v) if isinstance(v, datetime) else v for k, v in facts.items()}
         with self._catalogue.transaction():
             self._catalogue.update("clips", clip_ids, **cells)
             if "recorded" in cells:
                 self._machines.place_clips(clip_ids)
+            if "rpm" in cells:
+                self._drop_scores(clip_ids)
 
     def several(self, clip_ids: Sequence[int]) -> list[Clip]:
         return self.where(f"id IN {LIST}", as_json(clip_ids))
@@ -140,33 +164,43 @@ class Clips:
             raise AsdError("An excluded stretch starts at 0 s or later, and ends after its start.")
         with self._catalogue.transaction():
             self._catalogue.update("clips", [clip_id], excluded=as_json(sorted(stretches)))
-            self._catalogue.rows("DELETE FROM scores WHERE clip_id = ?", clip_id)
+            self._drop_scores([clip_id])
 
     def move(self, clip_ids: Sequence[int], machine_id: int) -> int:
         """Gives how many moved: one that the machine has already stays, unless in the inbox."""
         ids = as_json(clip_ids)
         with self._catalogue.transaction():
-            moved = self._catalogue.rows(
-                f"UPDATE OR IGNORE clips SET machine_id = ?1 "
-                f"WHERE machine_id IS NOT ?1 AND id IN {LIST} RETURNING id",
-                machine_id,
+            moved = self._catalogue.column(
+                f"""SELECT min(id) FROM clips WHERE id IN {LIST} AND content_hash NOT IN
+                (SELECT content_hash FROM clips WHERE machine_id = ?) GROUP BY content_hash""",
                 ids,
+                machine_id,
             )
+            self._catalogue.update("clips", moved, machine_id=machine_id)
             self._catalogue.rows(
                 f"DELETE FROM clips WHERE machine_id IS NULL AND id IN {LIST}", ids
             )
-            self._catalogue.rows(
-                f"DELETE FROM scores WHERE clip_id IN {LIST}", as_json([row[0] for row in moved])
-            )
-            self._machines.place_clips(clip_ids)
+            self._drop_scores(moved)
+            self._machines.place_clips(moved)
         return len(moved)
+
+    def in_history(self, clip_ids: Sequence[int]) -> int:
+        """How many of them lie in a baseline that has ended."""
+        return self._catalogue.value(
+            f"""SELECT count(*) FROM clips c WHERE id IN {LIST}
+            AND baseline_id < (SELECT max(id) FROM baselines WHERE machine_id = c.machine_id)""",
+            as_json(clip_ids),
+        )
+
+    def _drop_scores(self, clip_ids: Sequence[int]) -> None:
+        self._catalogue.rows(f"DELETE FROM scores WHERE clip_id IN {LIST}", as_json(clip_ids))
 
 
 def _clip(row: sqlite3.Row) -> Clip:
     cells = dict(zip(row.keys(), row, strict=True))
     for column in ("recorded", "added"):
         cells[column] = as_time(cells[column])
-    for column in ("reviewed", "keep", "usable"):
+    for column in ("reviewed", "keep", "usable", "judged"):
         cells[column] = bool(cells[column])
     cells["excluded"] = tuple(map(tuple, json.loads(cells["excluded"])))
     return Clip(**cells)

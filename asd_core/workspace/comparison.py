@@ -30,7 +30,7 @@ class Comparison:
     clips: pd.DataFrame
     """By clip id: name and label, the most flagged first."""
     verdicts: pd.DataFrame
-    """The same rows, and a column an entry: a verdict, `TRAINED_ON`, or empty if not scored."""
+    """The same rows, and a column an entry: an outcome, `TRAINED_ON`, or empty if not scored."""
     entries: list[Entry]
     healthy_from_calibration: bool
     """No healthy clip is new to every model, so held-out scores from training stand in."""
@@ -55,7 +55,7 @@ def compare(workspace: Workspace, machine: Machine) -> Comparison | None:
         for record, (name, table) in zip(records, tables.items(), strict=True)
     ]
     verdicts = pd.DataFrame(
-        {n: t["verdict"].mask(t["seen"], TRAINED_ON) for n, t in tables.items()}
+        {n: t["outcome"].mask(t["seen"], TRAINED_ON) for n, t in tables.items()}
     )
     votes = (2 * (verdicts == "anomalous") + (verdicts == "check")).sum(axis=1)
     order = votes.sort_values(ascending=False, kind="stable").index
@@ -70,7 +70,7 @@ def _judged(workspace: Workspace, record: ModelRecord) -> pd.DataFrame:
     table = workspace.scores.table(record.machine_id, record.id).set_index("clip")
     given = workspace.models.training_hashes(record.id)
     table["seen"] = table["trained_on"] | table["content_hash"].isin(given)
-    judged = table["usable"] & ~table["label"].isin(["clean", "noise"])
+    judged = table["usable"] & table["judged"]
     return table[judged & (table["baseline"] == record.baseline_id)]
 
 

@@ -8,8 +8,7 @@ from asd_core.progress import Progress, span
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TrainOptions
-from asd_core.workspace.scoring import score_machine
-from asd_core.workspace.training import queue_training, train_model
+from asd_core.workspace.training import plan_for, queue_training, train_model
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -55,12 +54,11 @@ def demo_task(workspace: Workspace, progress: Progress, *, machine_id: int, numb
     # The truth is kept as test labels: comparisons use them, and training never does.
     with workspace.catalogue.transaction():
         for clip, clip_id in zip(new, clip_ids, strict=True):
-            if not workspace.clips.get(clip_id).reviewed:
+            if not (stored := workspace.clips.get(clip_id)).reviewed and not stored.label:
                 label = "faulty" if clip.fault else "healthy"
                 workspace.clips.annotate([clip_id], label=label, guess="", split="test")
     if workspace.machines.get(machine_id).model_id is None:
         train_model(workspace, machine_id, progress=span(progress, 0.6, 1))
-    score_machine(workspace, machine_id)
 
 
 def supplement_task(
@@ -69,15 +67,33 @@ def supplement_task(
     scene = _scene(number)
     _add(workspace, machine_id, scene.having("clean"), "clean", span(progress, 0, 0.5))
     _add(workspace, machine_id, scene.having("noise"), "noise", span(progress, 0.5, 1))
+    for options in _lacking_models(workspace, machine_id):
+        queue_training(workspace, workspace.machines.get(machine_id), options, use=False)
+
+
+def can_start(workspace: Workspace) -> bool:
+    """Whether any of the demo is missing, and not on its way. Starting again adds only that."""
+    synthetic = [machine for machine in workspace.machines.all() if machine.synthetic]
+    busy = {job.machine_id for job in workspace.jobs.all() if job.active}
+    if any(machine.id in busy for machine in synthetic):
+        return False
+    return not synthetic or any(
+        machine.model_id is None or _lacking_models(workspace, machine.id) for machine in synthetic
+    )
+
+
+def _lacking_models(workspace: Workspace, machine_id: int) -> list[TrainOptions]:
     models = workspace.models.of(machine_id)
-    for options in _LATER_MODELS:
-        has_it = any(
+    return [
+        options
+        for options in _LATER_MODELS
+        if not (plan := plan_for(options)).detector.unavailable(plan.settings)
+        and not any(
             record.detector == options.detector
             and (options.filter == "auto" or record.filter != "none")
             for record in models
         )
-        if not has_it:
-            queue_training(workspace, workspace.machines.get(machine_id), options, use=False)
+    ]
 
 
 def _scene(number: int) -> "DemoMachine":

@@ -4,14 +4,15 @@ import uuid
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
 from asd_core.audio.windows import inspect
 from asd_core.batch.parallel import core_count, parallel_map
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.metadata.cells import Table
-from asd_core.metadata.facts import ClipFacts, with_stamp
+from asd_core.metadata.facts import with_stamp
 from asd_core.metadata.tables import ignored_columns, look_up
 from asd_core.progress import Progress, silent
 from asd_core.workspace.arrivals import (
@@ -19,16 +20,22 @@ from asd_core.workspace.arrivals import (
     find_arrivals,
     without_bundle_machine,
 )
-from asd_core.workspace.catalogue import LIST, as_json, as_text, now
-from asd_core.workspace.scoring import in_batches, queue_scoring
+from asd_core.workspace.catalogue import as_text, now
+from asd_core.workspace.clips import Clip
+from asd_core.workspace.scoring import in_batches
 from asd_core.workspace.store import write_file
+from asd_core.workspace.told import CLIP_FACTS, Corrections, Told, correct
 from asd_core.workspace.workspace import Workspace
 
 _MOST_NAMED = 5
+_OTHER_MACHINES = (
+    "The table names other machines than the one that you added to. Apply a table, on Clips, "
+    "moves their clips there."
+)
 _READERS_A_CORE = 2
 """One decodes while the other waits for the disk."""
 _MOST_READERS = 8
-_FACTS = ("label", "split", "unit", "domain", "group")
+_TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass
@@ -43,15 +50,21 @@ class ImportReport:
     problems: list[str] = field(default_factory=list)
     """Each unusable file, with its cause."""
     table_remark: str = ""
+    corrections: Corrections = field(default_factory=Corrections)
+    """To the clips that were here already."""
 
     @property
     def summary(self) -> str:
         repeats, more = len(self.clip_ids) - self.added, len(self.problems) - _MOST_NAMED
-        lines = [f"Added {self.added:,} recording{'' if self.added == 1 else 's'}."]
-        lines += [f"Already here, and counted once: {repeats:,}."] if repeats else []
+        news = [f"Added {self.added:,} recording{'' if self.added == 1 else 's'}."]
+        news += [f"Already here, and counted once: {repeats:,}."] if repeats else []
+        lines = [" ".join(news), *self.corrections.sentences]
         lines += [f"Naming no machine, so in the inbox: {self.inbox:,}."] if self.inbox else []
         if self.earlier:
-            lines += [f"Recorded before the repair, so kept with the history: {self.earlier:,}."]
+            lines += [
+                f"Recorded before the repair, so kept with the history: {self.earlier:,}. "
+                "Baseline, on Clips, changes that."
+            ]
         lines += [self.table_remark] if self.table_remark else []
         lines += self.problems[:_MOST_NAMED]
         return "\n".join(lines + ([f"{more:,} more are unusable."] if more > 0 else []))
@@ -70,27 +83,33 @@ def import_recordings(
 
     Without a machine, each clip goes to the one that it names, or to the inbox. A label from
     a clip's name is only a guess until it is confirmed, and where it contradicts `label`,
-    neither is applied.
+    neither is applied. A table also corrects the clips that are here already.
     """
     arrivals = find_arrivals(paths, label, table)
     if machine_id is None:
         arrivals = without_bundle_machine(workspace, arrivals)
     report = ImportReport(table_remark=ignored_columns(table))
+    names = [arrival.source.name for arrival in arrivals]
+    rows = {} if table is None else dict(zip(names, look_up(names, table), strict=True))
+    if machine_id and _names_other_machines(workspace, machine_id, arrivals, rows):
+        report.table_remark = f"{_OTHER_MACHINES} {report.table_remark}".strip()
     done = 0
+    told: list[Told] = []
     readers = min(_READERS_A_CORE * core_count(), _MOST_READERS)
     with closing(parallel_map(_read, arrivals, workspace, jobs=readers)) as read:
         for batch in in_batches(read):
             with workspace.catalogue.transaction():
                 for arrival in batch:
-                    _record(workspace, arrival, machine_id, report)
-                workspace.machines.place_clips(report.clip_ids[-len(batch) :])
+                    row = rows.get(arrival.source.name) or {}
+                    told += _record(workspace, arrival, row, machine_id, report)
             done += len(batch)
             progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
-    report.earlier = workspace.catalogue.value(
-        f"""SELECT count(*) FROM clips c WHERE id IN {LIST}
-        AND baseline_id < (SELECT max(id) FROM baselines WHERE machine_id = c.machine_id)""",
-        as_json(report.clip_ids),
-    )
+    if told:
+        report.corrections = correct(workspace, told, over_reviews=False)
+    report.machine_ids = {
+        c.machine_id for c in workspace.clips.several(report.clip_ids) if c.machine_id
+    }
+    report.earlier = workspace.clips.in_history(report.clip_ids) if report.added else 0
     return report
 
 
@@ -116,6 +135,8 @@ def queue_import(
     files = [(name, stage(data)) for name, data in uploads if _is_wanted(name)]
     if not files and not path:
         raise AsdError(NOTHING_FOUND)
+    if not path and all(_is_table(name) for name, _ in files):
+        raise AsdError("That is a table. For clips that are here already, use Apply a table.")
     arguments = {
         "machine_id": machine_id,
         "files": files,
@@ -140,44 +161,37 @@ def import_task(
     table: str | None,
 ) -> str:
     uploads = [Source(name, workspace.uploads / staged) for name, staged in sorted(files)]
+    loose_tables = [each for each in uploads if _is_table(each.name)]
+    paths: list[Source | str] = [each for each in uploads if each not in loose_tables]
+    paths += [path] if path else []
+    given: Table | None = workspace.uploads / table if table else None
+    remarks = []
+    for loose in loose_tables:
+        try:
+            if given is not None:
+                raise AsdError("An import takes one table.")
+            find_arrivals(paths, label, loose.origin)
+            given = loose.origin
+            remarks.append(f"{loose.name} was read as the table of these recordings.")
+        except AsdError as error:
+            remarks.append(f"{loose.name} is no recording, and was not used as a table. {error}")
     report = import_recordings(
-        workspace,
-        [*uploads, *([path] if path else [])],
-        machine_id,
-        label=label,
-        table=workspace.uploads / table if table else None,
-        progress=progress,
+        workspace, paths, machine_id, label=label, table=given, progress=progress
     )
-    for touched in sorted(report.machine_ids):
-        queue_scoring(workspace, touched)
-    return report.summary
+    return "\n".join([report.summary, *remarks])
 
 
-def apply_table(workspace: Workspace, machine_id: int | None, table: bytes) -> str:
-    """Gives a table's facts to clips already in a machine or the inbox, and says what it did."""
-    clips = workspace.clips.of(machine_id)
-    rows = look_up([clip.name for clip in clips], table)
-    moves: dict[str, list[int]] = {}
-    with workspace.catalogue.transaction():
-        for clip, row in zip(clips, rows, strict=True):
-            facts = ClipFacts(**row or {})
-            cells: dict[str, object] = {f: getattr(facts, f) for f in _FACTS if getattr(facts, f)}
-            cells |= {"guess": ""} if facts.label else {}
-            cells |= {"recorded": as_text(facts.time)} if facts.time else {}
-            if cells:
-                workspace.catalogue.update("clips", [clip.id], **cells)
-            if facts.machine and machine_id is None:
-                moves.setdefault(facts.machine_name, []).append(clip.id)
-        touched = [machine_id] if machine_id else []
-        for name, clip_ids in moves.items():
-            touched.append(workspace.machines.named_or_added(name).id)
-            workspace.clips.move(clip_ids, touched[-1])
-        workspace.machines.place_clips([clip.id for clip in clips])
-    for each in touched:
-        queue_scoring(workspace, each)
-    matched = sum(row is not None for row in rows)
-    said = f"The table has a row for {matched:,} of {len(rows):,} clips."
-    return f"{said}\n{ignored_columns(table)}".strip()
+def _is_table(name: str) -> bool:
+    return PurePosixPath(name).suffix.lower() in _TABLE_SUFFIXES
+
+
+def _names_other_machines(
+    workspace: Workspace, machine_id: int, arrivals: Sequence[Arrival], rows: dict[str, Any]
+) -> bool:
+    names = {a.facts.machine_name for a in arrivals if "machine" in (rows.get(a.source.name) or {})}
+    return any(
+        (m := workspace.machines.named(name)) is None or m.id != machine_id for name in names
+    )
 
 
 def _is_wanted(name: str) -> bool:
@@ -196,31 +210,57 @@ def _read(workspace: Workspace, arrival: Arrival) -> Arrival:
 
 
 def _record(
-    workspace: Workspace, arrival: Arrival, machine_id: int | None, report: ImportReport
-) -> None:
-    facts, quality, catalogue = arrival.facts, arrival.quality, workspace.catalogue
+    workspace: Workspace,
+    arrival: Arrival,
+    row: dict[str, Any],
+    machine_id: int | None,
+    report: ImportReport,
+) -> list[Told]:
+    """Adds a new clip, or gives what the import says of one that is here already."""
+    facts = arrival.facts
     if arrival.refusal:
         report.problems.append(f"{arrival.source.name}: {arrival.refusal}")
     if not arrival.content_hash:
-        return
-    if machine_id is None and facts.machine:
-        machine_id = workspace.machines.named_or_added(facts.machine_name).id
-    if machine_id:
-        report.machine_ids.add(machine_id)
+        return []
     workspace.audio.hold(arrival.source, arrival.content_hash)
-    same = "content_hash = ? AND machine_id IS ifnull(?, machine_id)"
-    if known := workspace.clips.where(same, arrival.content_hash, machine_id):
-        if facts.label and not known[0].label:
-            catalogue.update("clips", [known[0].id], label=facts.label, guess="", split=facts.split)
-        report.clip_ids.append(known[0].id)
-        return
-    clip_id = catalogue.insert(
+    chosen = workspace.machines.get(machine_id).name if machine_id else ""
+    name = chosen or (facts.machine_name if facts.machine else "")
+    clip = _known(workspace, arrival, name, is_chosen=bool(chosen))
+    if clip is None:
+        machine_id = workspace.machines.named_or_added(name).id if name else None
+        report.clip_ids.append(_insert(workspace, arrival, machine_id))
+        report.added += 1
+        report.inbox += machine_id is None
+        return []
+    report.clip_ids.append(clip.id)
+    if facts.label and not clip.label and not clip.reviewed and clip.usable:
+        row = {"label": facts.label, "split": facts.split} | row
+    # A name's guess at the machine does not undo a move that the user has made.
+    goes_there = clip.machine_id is None or "machine" in row
+    return [Told(clip, row, name if goes_there else "")]
+
+
+def _known(workspace: Workspace, arrival: Arrival, name: str, is_chosen: bool) -> Clip | None:
+    """The same sound in that machine or the inbox, or else under the same name anywhere."""
+    same = workspace.clips.where("content_hash = ?", arrival.content_hash)
+    machine = workspace.machines.named(name)
+    found = [clip for clip in same if machine and clip.machine_id == machine.id]
+    found += [clip for clip in same if clip.machine_id is None or not name]
+    found += [clip for clip in same if not is_chosen and clip.name == arrival.source.name]
+    return next(iter(found), None)
+
+
+def _insert(workspace: Workspace, arrival: Arrival, machine_id: int | None) -> int:
+    facts, quality = arrival.facts, arrival.quality
+    if arrival.refusal:
+        facts = replace(facts, label="")
+    clip_id = workspace.catalogue.insert(
         "clips",
         machine_id=machine_id,
         content_hash=arrival.content_hash,
         name=arrival.source.name,
-        **{fact: getattr(facts, fact) for fact in _FACTS},
-        guess=arrival.guess,
+        **{fact: getattr(facts, fact) for fact in CLIP_FACTS},
+        guess="" if arrival.refusal else arrival.guess,
         recorded=as_text(facts.time),
         added=now(),
         usable=not arrival.refusal,
@@ -230,6 +270,5 @@ def _record(
         channels=quality.channels,
         level_dbfs=None if arrival.refusal else quality.level_dbfs,
     )
-    report.clip_ids.append(clip_id)
-    report.added += 1
-    report.inbox += machine_id is None
+    workspace.machines.place_clips([clip_id])
+    return clip_id

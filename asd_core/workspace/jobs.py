@@ -25,6 +25,10 @@ and must be safe to run again after being stopped at any point."""
 TASK_PACKAGE = "asd_core.workspace."
 
 
+def task_name(task: Task) -> str:
+    return f"{task.__module__.removeprefix(TASK_PACKAGE)}:{task.__name__}"
+
+
 @dataclass(frozen=True)
 class Job:
     id: int
@@ -36,6 +40,7 @@ class Job:
     share: float
     message: str
     cancelling: bool
+    created: str
 
     @property
     def active(self) -> bool:
@@ -57,8 +62,7 @@ class Jobs:
         lane: Lane = "quick",
     ) -> int:
         """Queues a job, unless the same is waiting already. `tend` starts the worker."""
-        name = f"{task.__module__.removeprefix(TASK_PACKAGE)}:{task.__name__}"
-        text = as_json(arguments)
+        name, text = task_name(task), as_json(arguments)
         same = "task = ? AND arguments = ?"
         with self._catalogue.transaction():
             self._catalogue.rows(
@@ -89,6 +93,12 @@ class Jobs:
 
     def get(self, job_id: int) -> Job | None:
         return next((job for job in self.all() if job.id == job_id), None)
+
+    def latest(self, task: Task, arguments: dict[str, Any]) -> Job | None:
+        same = "task = ? AND arguments = ?"
+        return next(
+            reversed(self._select("state", same, task_name(task), as_json(arguments))), None
+        )
 
     def cancel(self, job_id: int) -> None:
         self._catalogue.rows(
@@ -132,18 +142,20 @@ class Jobs:
         """The next job's id, task and arguments, now marked as running."""
         if not self._has(lane, "queued"):
             return None
-        rows = self._catalogue.rows(
-            """UPDATE jobs SET state = 'running' WHERE id =
-            (SELECT min(id) FROM jobs WHERE lane = ? AND state = 'queued')
-            RETURNING id, task, arguments""",
-            lane,
-        )
-        return (rows[0][0], rows[0][1], json.loads(rows[0][2])) if rows else None
+        with self._catalogue.transaction():
+            for job_id, task, arguments in self._catalogue.rows(
+                """SELECT id, task, arguments FROM jobs WHERE lane = ? AND state = 'queued'
+                ORDER BY id LIMIT 1""",
+                lane,
+            ):
+                self._catalogue.update("jobs", [job_id], state="running")
+                return job_id, task, json.loads(arguments)
+        return None
 
     def report(self, job_id: int, share: float, message: str) -> bool:
         """False once the job is no longer wanted."""
-        statement = "UPDATE jobs SET share = ?, message = ? WHERE id = ? RETURNING NOT cancelling"
-        return bool(self._catalogue.value(statement, share, message, job_id))
+        self._catalogue.update("jobs", [job_id], share=share, message=message)
+        return bool(self._catalogue.value("SELECT NOT cancelling FROM jobs WHERE id = ?", job_id))
 
     def finish(self, job_id: int, state: State, message: str) -> None:
         with self._catalogue.transaction():
@@ -162,10 +174,11 @@ class Jobs:
             return lock
         return None
 
-    def _select(self, state: str) -> list[Job]:
+    def _select(self, state: str, condition: str = "1", *values: object) -> list[Job]:
         rows = self._catalogue.rows(
-            f"""SELECT id, machine_id, lane, task, title, {state}, share, message, cancelling
-            FROM jobs ORDER BY id"""
+            f"""SELECT id, machine_id, lane, task, title, {state}, share, message, cancelling,
+            created FROM jobs WHERE {condition} ORDER BY id""",
+            *values,
         )
         return [Job(*row) for row in rows]
 

@@ -12,7 +12,7 @@ from asd_core.audio.sources import Source
 from asd_core.detectors.registry import DEFAULT_DETECTOR
 from asd_core.errors import AsdError, ModelFileError
 from asd_core.workspace.catalogue import LIST, Catalogue, as_json, now
-from asd_core.workspace.machines import Machine
+from asd_core.workspace.machines import Machine, Machines
 from asd_core.workspace.store import Store
 
 if TYPE_CHECKING:
@@ -24,6 +24,11 @@ DRIFT_SHARE = 0.2
 """The share of healthy clips that score above a model's drift level."""
 TRAINABLE = "usable AND split != 'test'"
 """SQL: the clips that training may use, each in the role that its label gives it."""
+CURRENT = """(m.id IS b.model_id OR NOT EXISTS (SELECT 1 FROM models other
+    WHERE other.machine_id = m.machine_id AND other.baseline_id = b.id
+    AND (other.detector, other.filter) = (m.detector, m.filter)
+    AND (other.id > m.id OR other.id IS b.model_id)))"""
+"""SQL: model `m` of baseline `b` scores new clips. It is in use, or the newest of another kind."""
 _GIVEN = "content_hash IN (SELECT content_hash FROM model_clips WHERE model_id = ?)"
 
 
@@ -64,6 +69,8 @@ class ModelRecord:
     check_threshold: float
     drift_level: float
     created: datetime
+    still_learning: bool
+    """It cannot yet hear faults, so its "normal" says little."""
 
     @property
     def title(self) -> str:
@@ -76,23 +83,44 @@ class Models:
         self._catalogue, self._store, self._audio = catalogue, store, audio
 
     def get(self, model_id: int) -> ModelRecord:
-        found = self._select("id = ?", model_id)
-        if not found:
+        if (found := self.find(model_id)) is None:
             raise AsdError("That model has been deleted.")
-        return found[0]
+        return found
+
+    def find(self, model_id: int) -> ModelRecord | None:
+        return next(iter(self._select("id = ?", model_id)), None)
 
     def of(self, machine_id: int) -> list[ModelRecord]:
         """Newest first, from every baseline."""
         return self._select("machine_id = ?", machine_id)
 
+    def in_use(self, baseline_id: int | None) -> ModelRecord | None:
+        """The one that gives a baseline's verdicts."""
+        return self._named_by("model_id", baseline_id)
+
+    def proposed(self, baseline_id: int) -> ModelRecord | None:
+        """One that was trained to take over, and waits for a person's word."""
+        return self._named_by("proposed_id", baseline_id)
+
     def current(self, baseline_id: int) -> list[ModelRecord]:
-        """Those that score new clips: the one in use, then the newest of each other kind."""
-        in_use = self._catalogue.value("SELECT model_id FROM baselines WHERE id = ?", baseline_id)
-        kinds: dict[tuple[str, str], ModelRecord] = {}
-        records = self._select("baseline_id = ?", baseline_id)
-        for record in sorted(records, key=lambda record: record.id != in_use):
-            kinds.setdefault((record.detector, record.filter), record)
-        return list(kinds.values())
+        """Those that score new clips: any in use, then the newest of each other kind."""
+        records = self._select(
+            f"""id IN (SELECT m.id FROM models m JOIN baselines b ON b.id = m.baseline_id
+            WHERE b.id = ? AND {CURRENT})""",
+            baseline_id,
+        )
+        in_use = self.in_use(baseline_id)
+        return sorted(records, key=lambda record: record != in_use)
+
+    def stand_in(self, record: ModelRecord) -> ModelRecord | None:
+        """What takes over if the model in use is deleted: never one trained only to compare."""
+        alike = self._select(
+            """baseline_id = (SELECT id FROM baselines WHERE model_id = ?1) AND id < ?1
+            AND detector = ?2""",
+            record.id,
+            record.detector,
+        )
+        return next(iter(alike), None)
 
     def trained_on(self, clip_ids: Sequence[int]) -> list[ModelRecord]:
         return self._select(
@@ -133,9 +161,8 @@ class Models:
         options: TrainOptions | None = None,
         signature: dict[str, str] | None = None,
         hashes: Iterable[str] = (),
-        use: bool = True,
     ) -> ModelRecord:
-        """A baseline's first model is put in use in any case."""
+        """Stores it in the machine's present baseline, without putting it in use."""
         from asd_core.model.file import model_bytes
 
         file = Source("model", model_bytes(model))
@@ -155,25 +182,20 @@ class Models:
                 options=options and as_json(asdict(options)),
                 signature=as_json(signature or {}),
                 healthy_count=len(used),
-                drift_level=model.calibration.threshold(DRIFT_SHARE),
                 created=now(),
-                **_thresholds(model),
+                **_derived(model),
             )
             self._catalogue.rows(
                 "INSERT INTO model_clips SELECT ?, value FROM json_each(?)",
                 model_id,
                 as_json(sorted({*used, *hashes})),
             )
-            self._catalogue.rows(
-                "UPDATE baselines SET model_id = ? WHERE id = ? AND (? OR model_id IS NULL)",
-                model_id,
-                machine.baseline_id,
-                use,
-            )
             return self.get(model_id)
 
-    def adopt(self, machine: Machine, model: "Model") -> ModelRecord:
-        """Puts a model from a file in use. Giving the same one again adds nothing."""
+    def adopt(
+        self, machine: Machine, model: "Model", options: TrainOptions | None = None
+    ) -> ModelRecord:
+        """Puts a model from elsewhere in use, at its own rate. The same one again adds nothing."""
         from asd_core.model.file import model_bytes
 
         content_hash = Source("model", model_bytes(model)).content_hash()
@@ -182,18 +204,45 @@ class Models:
         )
         signature = self.signature(machine.baseline_id, ["healthy"])
         given = [clip.content_hash for clip in model.clips]
-        record = known[0] if known else self.add(machine, model, signature=signature, hashes=given)
-        self.use(record)
+        record = next(iter(known), None) or self.add(
+            machine, model, options=options, signature=signature, hashes=given
+        )
+        if record.false_alarm_rate != model.false_alarm_rate:
+            self.set_false_alarm_rate(record, model.false_alarm_rate)
+        self.put_in_use(record)
+        return self.get(record.id)
+
+    def use(self, record: ModelRecord) -> ModelRecord:
+        """Lets it give its machine's verdicts: as a copy, if it is from before a repair."""
+        machine = Machines(self._catalogue).get(record.machine_id)
+        if record.baseline_id != machine.baseline_id:
+            return self.adopt(machine, self.load(record), record.options)
+        self.put_in_use(record)
         return record
 
-    def use(self, record: ModelRecord) -> None:
-        self._catalogue.update("baselines", [record.baseline_id], model_id=record.id)
+    def put_in_use(self, record: ModelRecord) -> None:
+        """For its own baseline."""
+        cells = {"model_id": record.id, "proposed_id": None}
+        self._catalogue.update("baselines", [record.baseline_id], **cells)
+
+    def propose(self, record: ModelRecord) -> None:
+        self._catalogue.update("baselines", [record.baseline_id], proposed_id=record.id)
+
+    def decline(self, record: ModelRecord) -> None:
+        statement = "UPDATE baselines SET proposed_id = NULL WHERE proposed_id = ?"
+        self._catalogue.rows(statement, record.id)
+
+    def refresh(self, record: ModelRecord, model: "Model") -> None:
+        """Stores what follows from the model's file, which a new release may read otherwise."""
+        with self._catalogue.transaction():
+            if self.get(record.id).false_alarm_rate == model.false_alarm_rate:
+                self._catalogue.update("models", [record.id], **_derived(model))
 
     def set_false_alarm_rate(self, record: ModelRecord, rate: float) -> None:
         """Clips that stay normal keep their scores; the others are left to be judged again."""
         model = self.load(record).with_false_alarm_rate(rate)
         with self._catalogue.transaction():
-            self._catalogue.update("models", [record.id], **_thresholds(model))
+            self._catalogue.update("models", [record.id], **_derived(model))
             self._catalogue.rows(
                 """DELETE FROM scores WHERE model_id = ? AND verdict != 'unusable'
                 AND NOT (verdict = 'normal' AND score <= ?)""",
@@ -204,7 +253,8 @@ class Models:
     def signature(self, baseline_id: int, labels: Iterable[str]) -> dict[str, str]:
         """By label, a digest of all that training would be told about the clips now."""
         statement = f"""SELECT ifnull(group_concat(line), '') FROM (
-            SELECT json_array(content_hash, domain, "group", keep, excluded) AS line FROM clips
+            SELECT json_array(content_hash, domain, "group", keep, excluded) || ifnull(rpm, '')
+            AS line FROM clips
             WHERE baseline_id = ? AND label = ? AND {TRAINABLE} ORDER BY content_hash)"""
         lines = {label: self._catalogue.value(statement, baseline_id, label) for label in labels}
         return {label: hashlib.sha256(text.encode()).hexdigest() for label, text in lines.items()}
@@ -227,15 +277,19 @@ class Models:
         here = self._catalogue.value(statement, record.baseline_id, record.id)
         return max(0, record.healthy_count - here)
 
+    def _named_by(self, column: str, baseline_id: int | None) -> ModelRecord | None:
+        found = self._select(f"id = (SELECT {column} FROM baselines WHERE id = ?)", baseline_id)
+        return next(iter(found), None)
+
     def _select(self, condition: str, *values: object) -> list[ModelRecord]:
         statement = f"SELECT * FROM models WHERE {condition} ORDER BY id DESC"
         return [_record(row) for row in self._catalogue.rows(statement, *values)]
 
 
-def _thresholds(model: "Model") -> dict[str, float]:
-    return {
-        name: getattr(model, name) for name in ("false_alarm_rate", "threshold", "check_threshold")
-    }
+def _derived(model: "Model") -> dict[str, float]:
+    names = ("false_alarm_rate", "threshold", "check_threshold")
+    drift_level = model.calibration.threshold(DRIFT_SHARE)
+    return {name: getattr(model, name) for name in names} | {"drift_level": drift_level}
 
 
 def _record(row: sqlite3.Row) -> ModelRecord:
@@ -243,4 +297,5 @@ def _record(row: sqlite3.Row) -> ModelRecord:
     cells["options"] = cells["options"] and TrainOptions(**json.loads(cells["options"]))
     cells["signature"] = json.loads(cells["signature"])
     cells["created"] = datetime.fromisoformat(cells["created"])
+    cells["still_learning"] = bool(cells["still_learning"])
     return ModelRecord(**cells)

@@ -1,6 +1,7 @@
 """Trains a machine's models from its labelled clips."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,7 +15,7 @@ from asd_core.settings import changed_settings
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TRAINABLE, ModelRecord, TrainOptions
-from asd_core.workspace.scoring import queue_scoring, score_missing
+from asd_core.workspace.scoring import assess_clips
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 _LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
 _MOST_OTHER_MACHINES = 12
 _LONG_ENOUGH_ALONE_S = 60
+_QUICK_S = 15
+"""The longest training that imports and verdicts may have to wait behind."""
 
 
 @dataclass(frozen=True)
@@ -109,16 +112,43 @@ def train_model(
     use: bool = True,
     progress: Progress = silent,
 ) -> ModelRecord:
-    """Trains, stores and scores, here and now. With `use`, the model gives the verdicts."""
-    record = _fit(workspace, machine_id, options or TrainOptions(), use, span(progress, 0, 0.85))
-    score_missing(workspace, record, span(progress, 0.85, 1))
+    """Trains, scores and stores, here and now. Stopped halfway, it changes nothing.
+
+    With `use`, the model gives the verdicts, unless it misses a confirmed fault that the model in
+    use catches. Then it is only proposed.
+    """
+    options = options or TrainOptions()
+    machine, model, signature, hashes = _fit(
+        workspace, machine_id, options, span(progress, 0, 0.85)
+    )
+    clips = workspace.clips.where("baseline_id = ? AND judged", machine.baseline_id)
+    results = list(assess_clips(workspace, model, clips, span(progress, 0.85, 1)))
+    if use:
+        _score_confirmed_faults(workspace, machine)
+    progress(1, "Saving the model")
+    with workspace.catalogue.transaction():
+        models = workspace.models
+        record = models.add(machine, model, options=options, signature=signature, hashes=hashes)
+        workspace.scores.save(record, results)
+        if use:
+            (models.propose if workspace.scores.lost_faults(record) else models.put_in_use)(record)
     return record
+
+
+def _score_confirmed_faults(workspace: Workspace, machine: Machine) -> None:
+    """By the model in use. One that no longer loads must not keep a new one from being trained."""
+    if record := workspace.models.in_use(machine.baseline_id):
+        faults = [clip for clip in workspace.scores.missing(record) if clip.label == "faulty"]
+        with suppress(AsdError):
+            if faults:
+                model = workspace.models.load(record)
+                workspace.scores.save(record, list(assess_clips(workspace, model, faults)))
 
 
 def queue_training(
     workspace: Workspace, machine: Machine, options: TrainOptions, *, use: bool = True
 ) -> int:
-    quick = options.detector == DEFAULT_DETECTOR and options.filter != "correlation"
+    quick = estimate_seconds(options, stock(workspace, machine)) <= _QUICK_S
     filter = "" if options.filter in ("auto", "none") else f" with the {options.filter} filter"
     return workspace.jobs.submit(
         train_task,
@@ -141,6 +171,12 @@ def would_know_less(workspace: Workspace, machine: Machine, available: Stock) ->
     return bool(
         record and record.options is None and available.counts["healthy"] < record.healthy_count
     )
+
+
+def proposal(workspace: Workspace, machine: Machine) -> ModelRecord | None:
+    """The model that waits for a person's word, for as long as retraining would give the same."""
+    record = workspace.models.proposed(machine.baseline_id)
+    return record if record and not workspace.models.is_out_of_date(record) else None
 
 
 def queue_retraining(workspace: Workspace, machine: Machine, record: ModelRecord) -> int:
@@ -193,8 +229,8 @@ def queue_every_machine(workspace: Workspace) -> int:
     """Queues each machine that has no model, or one that is out of date, and gives how many."""
     queued = 0
     for machine in workspace.machines.all():
-        in_use = workspace.models.get(machine.model_id) if machine.model_id else None
-        if in_use and workspace.models.lacking_clips(in_use):
+        in_use = workspace.models.in_use(machine.baseline_id)
+        if in_use and (workspace.models.lacking_clips(in_use) or proposal(workspace, machine)):
             continue
         if in_use is None or workspace.models.is_out_of_date(in_use):
             options = usual_options(workspace, machine)
@@ -212,13 +248,16 @@ def train_task(
     workspace: Workspace, progress: Progress, *, machine_id: int, options: dict[str, Any], use: bool
 ) -> str:
     record = train_model(workspace, machine_id, TrainOptions(**options), use=use, progress=progress)
-    queue_scoring(workspace, machine_id)
-    return f"{record.title} is ready for {workspace.machines.get(machine_id).name}."
+    name = workspace.machines.get(machine_id).name
+    if workspace.models.proposed(record.baseline_id) == record:
+        return f"{record.title} misses confirmed faults of {name}, so it has not taken over."
+    return f"{record.title} is ready for {name}." if use else ""
 
 
 def _fit(
-    workspace: Workspace, machine_id: int, options: TrainOptions, use: bool, progress: Progress
-) -> ModelRecord:
+    workspace: Workspace, machine_id: int, options: TrainOptions, progress: Progress
+) -> tuple[Machine, "Model", dict[str, str], list[str]]:
+    """The machine as it was, its model, the clips' signature, and the supporting clips' hashes."""
     from asd_core.api import Model
     from asd_core.training.corpus import HealthyRecording
     from asd_core.training.fitting import Extras
@@ -243,7 +282,9 @@ def _fit(
         return [workspace.clips.source(clip) for clip in clips]
 
     def recording(clip: Clip) -> HealthyRecording:
-        facts = ClipFacts(label="healthy", domain=clip.domain, group=clip.group, time=clip.recorded)
+        facts = ClipFacts(
+            label="healthy", domain=clip.domain, group=clip.group, time=clip.recorded, rpm=clip.rpm
+        )
         return HealthyRecording(workspace.clips.source(clip), facts, clip.excluded, clip.keep)
 
     method = Method(**{k: value for k, value in asdict(options).items() if k != "interference"})
@@ -253,8 +294,5 @@ def _fit(
         others={name: sources(clips) for name, clips in others.items()},
     )
     model = Model.of(train_on(list(map(recording, healthy)), method, support, progress))
-    progress(1, "Saving the model")
     hashes = [clip.content_hash for clips in (*extras.values(), *others.values()) for clip in clips]
-    return workspace.models.add(
-        machine, model, options=options, signature=signature, hashes=hashes, use=use
-    )
+    return machine, model, signature, hashes

@@ -6,7 +6,8 @@ from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from asd_core.model.records import Assessment
+from asd_core.model.records import Assessment, Cause
+from asd_core.workspace.clips import DISMISSED
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -56,15 +57,16 @@ def find_drifts(raised: Iterable[bool]) -> list[tuple[int, int, bool]]:
 
 
 def machine_drifts(workspace: Workspace, baseline_id: int) -> list[Drift]:
-    """Only clips with a recording time count, and none that the set-up explains."""
+    """Only clips with a recording time count, and none that is dismissed or excused."""
     rows = workspace.catalogue.rows(
-        """SELECT c.recorded, s.score > m.drift_level FROM baselines b
+        f"""SELECT c.recorded, s.score > m.drift_level FROM baselines b
         JOIN models m ON m.id = b.model_id JOIN clips c ON c.baseline_id = b.id
         JOIN scores s ON s.clip_id = c.id AND s.model_id = m.id
         WHERE b.id = ? AND c.recorded IS NOT NULL AND s.score IS NOT NULL AND NOT s.trained_on
-        AND (s.cause = '' OR s.verdict = 'anomalous' AND s.cause != 'stopped')
-        AND c.label NOT IN ('clean', 'noise') ORDER BY c.recorded, c.id""",
+        AND (s.cause = '' OR s.verdict = 'anomalous' AND s.cause != ?)
+        AND c.judged AND NOT ({DISMISSED}) ORDER BY c.recorded, c.id""",
         baseline_id,
+        Cause.STOPPED,
     )
     return [
         Drift(datetime.fromisoformat(rows[a][0]), datetime.fromisoformat(rows[b][0]), ongoing)

@@ -14,6 +14,7 @@ from filelock import Timeout
 from asd_core.errors import AsdError
 from asd_core.workspace.catalogue import StorageError, as_json
 from asd_core.workspace.jobs import TASK_PACKAGE, Lane, State
+from asd_core.workspace.scoring import keep_scored
 from asd_core.workspace.workspace import Workspace
 
 _REPORT_EVERY_S = 0.3
@@ -58,6 +59,7 @@ def run_waiting(workspace: Workspace, lane: Lane) -> bool:
         workspace.jobs.finish(taken[0], state, message)
         if state == "done":
             workspace.discard_uploads(as_json(taken[2]))
+        keep_scored(workspace)
         workspace.jobs.tend()
         worked = True
     return worked

@@ -17,6 +17,7 @@ from asd_core.workspace.machines import Machines
 from asd_core.workspace.models import Models
 from asd_core.workspace.scores import Scores
 from asd_core.workspace.store import Store
+from asd_core.workspace.undo import Undo
 
 _ABANDONED_AFTER_S = 24 * 3600
 
@@ -45,17 +46,25 @@ class Workspace:
         self.uploads = self.folder / "uploads"
         self.cache = Cache(self.folder / "cache")
         self.machines = Machines(self.catalogue)
-        self.clips = Clips(self.catalogue, self.audio, self.machines)
+        self.undo = Undo(self.catalogue)
+        self.clips = Clips(self.catalogue, self.audio, self.machines, self.undo)
         self.models = Models(self.catalogue, self.model_files, self.audio)
         self.scores = Scores(self.catalogue, self.clips)
         self.jobs = Jobs(self.catalogue, self.folder)
 
     def delete_clips(self, clip_ids: Sequence[int]) -> None:
-        self._delete("clips", self.audio, f"id IN {LIST}", as_json(clip_ids))
+        hashes = [clip.content_hash for clip in self.clips.several(clip_ids)]
+        self.catalogue.rows(f"DELETE FROM clips WHERE id IN {LIST}", as_json(clip_ids))
+        self._release(self.audio, hashes)
 
     def delete_model(self, model_id: int) -> None:
-        """If it was in use, its baseline's newest other model takes over."""
-        self._delete("models", self.model_files, "id = ?", model_id)
+        """If it was in use, `Models.stand_in` takes over."""
+        with self.catalogue.transaction():
+            record = self.models.get(model_id)
+            if stand_in := self.models.stand_in(record):
+                self.models.put_in_use(stand_in)
+            self.catalogue.rows("DELETE FROM models WHERE id = ?", model_id)
+        self._release(self.model_files, [record.content_hash])
 
     def delete_machine(self, machine_id: int) -> None:
         with self.catalogue.transaction():
@@ -80,17 +89,6 @@ class Workspace:
             with suppress(OSError):
                 if path.stat().st_mtime < cutoff:
                     path.unlink()
-
-    def _delete(self, table: str, store: Store, condition: str, value: object) -> None:
-        with self.catalogue.transaction():
-            statement = f"DELETE FROM {table} WHERE {condition} RETURNING content_hash"
-            hashes = [row[0] for row in self.catalogue.rows(statement, value)]
-            self.catalogue.rows(
-                """UPDATE baselines SET model_id =
-                (SELECT max(id) FROM models WHERE baseline_id = baselines.id)
-                WHERE model_id IS NULL"""
-            )
-        self._release(store, hashes)
 
     def _release(self, store: Store, hashes: Sequence[str]) -> None:
         """Only after the rows are gone for good: a kill in between then loses nothing."""

@@ -5,6 +5,7 @@ from contextlib import suppress
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from asd_core.workspace import scoring
 from asd_core.workspace.catalogue import StorageError
 from asd_core.workspace.jobs import Job
 from asd_core.workspace.workspace import Workspace
@@ -22,6 +23,7 @@ _ENDINGS = {
 
 def running_jobs(workspace: Workspace) -> list[Job]:
     """Gives every job. Reruns the page when one ends, or `asd watch` has added something."""
+    scoring.keep_scored(workspace)
     workspace.jobs.tend()
     changes = workspace.catalogue.outside_changes()
     jobs = workspace.jobs.all()
@@ -31,16 +33,22 @@ def running_jobs(workspace: Workspace) -> list[Job]:
     return jobs
 
 
-def ended_jobs(workspace: Workspace, jobs: list[Job]) -> None:
-    """Good news passes by; anything else stays until it is dismissed."""
-    staying = []
-    for job in jobs:
-        if job.state == "done" and "\n" not in job.message:
-            with suppress(StorageError):
-                workspace.jobs.dismiss(job.id)
-            st.toast(escape(job.message), icon=":material/check_circle:")
-        elif not job.active:
-            staying.append(job)
+def ended_jobs(workspace: Workspace, jobs: list[Job], *, other_news: bool) -> None:
+    """Good news passes by, remarks stay until later news, and failures until they are dismissed."""
+    ended = [job for job in jobs if not job.active and not scoring.is_paused_scoring(job)]
+    done = [job for job in ended if job.state == "done"]
+    read = st.session_state.get("jobs_read", set())
+    st.session_state.jobs_read = {job.id for job in done}
+    news = [job for job in done if "\n" not in job.message]
+    overtaken = other_news or any(job.id not in read for job in done)
+    passing = [job for job in done if job in news or (overtaken and job.id in read)]
+    with suppress(StorageError):
+        for job in passing:
+            workspace.jobs.dismiss(job.id)
+    if news:
+        more = f" And {len(news) - 1:,} more." if news[1:] else ""
+        st.toast(escape(news[-1].message + more), icon=":material/check_circle:")
+    staying = [job for job in ended if job not in passing]
     cancelled = [job for job in staying if job.state == "cancelled"]
     for job in [job for job in staying if job not in cancelled[1:]][-_MOST_SHOWN:]:
         _ended(workspace, job)
@@ -59,13 +67,14 @@ def _running(workspace: Workspace, known: set[int], changes: int, first_run: lis
     waiting = [job for job in jobs if job not in shown]
 
     def cancel(unwanted: list[Job]) -> None:
-        for job in reversed(unwanted):
+        for job in filter(scoring.can_be_cancelled, reversed(unwanted)):
             workspace.jobs.cancel(job.id)
 
     def row(unwanted: list[Job], label: str, key: str) -> DeltaGenerator:
         line = st.container(horizontal=True, vertical_alignment="center", wrap=False)
         left = line.container()
-        line.button(label, key=key, on_click=cancel, args=(unwanted,), type="tertiary")
+        if any(map(scoring.can_be_cancelled, unwanted)):
+            line.button(label, key=key, on_click=cancel, args=(unwanted,), type="tertiary")
         return left
 
     with st.container(gap=None, key="running_jobs"):
@@ -81,7 +90,8 @@ def _running(workspace: Workspace, known: set[int], changes: int, first_run: lis
 def _ended(workspace: Workspace, job: Job) -> None:
     def dismiss() -> None:
         for other in workspace.jobs.all():
-            if other == job or other.state == job.state == "cancelled":
+            alike = other.state == job.state == "cancelled" and not scoring.is_paused_scoring(other)
+            if other == job or alike:
                 workspace.jobs.dismiss(other.id)
 
     with st.container(border=True, horizontal=True, vertical_alignment="center"):

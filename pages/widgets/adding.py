@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from asd_core.workspace.importing import apply_table, queue_import
+from asd_core.workspace.importing import queue_import
+from asd_core.workspace.told import apply_table
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import shell
 
@@ -21,19 +22,23 @@ _TABLE_HELP = (
 
 
 def add_form(workspace: Workspace, machine_id: int | None, *, usual_label: str = "") -> None:
-    """Without a machine, each recording goes to the one that it names."""
+    """Without a machine, each recording goes to the one that it names.
+
+    `usual_label` is only the first choice: it then stays, from batch to batch.
+    """
     # A new key is the only way to empty an uploader.
     key = f"add_{machine_id}_{st.session_state.get('additions', 0)}"
     if machine_id is None:
         _source_form(workspace, None, "", key)
         return
     kind, source = st.columns([2, 3], gap="medium")
+    label_key = f"add_label_{machine_id}"
+    st.session_state.setdefault(label_key, usual_label)
     label = kind.radio(
         "These recordings are",
         list(_KINDS),
-        list(_KINDS).index(usual_label),
         format_func=lambda each: _KINDS[each][0],
-        key=f"{key}_label_{usual_label}",
+        key=label_key,
     )
     kind.caption(_KINDS[label][1])
     with source:

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
-from asd_core.workspace.machines import Machine
-from asd_core.workspace.scoring import queue_scoring
+from asd_core.workspace.machines import Baseline, Machine
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import confirm, shell
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_words
@@ -23,25 +22,37 @@ _COLUMNS: dict[str, Any] = {
     "score": st.column_config.NumberColumn("Score", format="%.2f"),
     "model_number": st.column_config.NumberColumn("Model"),
     "time": st.column_config.DatetimeColumn("Recorded", format="YYYY-MM-DD HH:mm"),
+    "baseline": st.column_config.TextColumn("Baseline"),
+    "speed": st.column_config.NumberColumn(
+        "Speed", format="%.0f%%", help="Of the usual speed of the healthy recordings."
+    ),
+    "rpm": st.column_config.NumberColumn("Shaft speed", format="%.0f rpm"),
     "domain": st.column_config.TextColumn("Condition"),
     "duration_s": st.column_config.NumberColumn("Length", format="%.1f s"),
     "rate": st.column_config.NumberColumn("Rate", format="%g kHz"),
     "channels": st.column_config.NumberColumn("Channels"),
     "level_dbfs": st.column_config.NumberColumn("Level", format="%.0f dBFS"),
-    "note": st.column_config.TextColumn("Note"),
+    "note": st.column_config.TextColumn("Note", width="large"),
     "problem": st.column_config.TextColumn("Problem"),
     "flaw": st.column_config.TextColumn("Problem"),
 }
-RECORDING = ("name", "label", "verdict", "time", "domain", "duration_s", "rate", "channels",
-             "level_dbfs", "flaw")  # fmt: skip
-VERDICT = ("name", "verdict", "score", "model_number", "label", "time", "note", "problem")
+RECORDING = ("name", "label", "verdict", "time", "baseline", "domain", "speed", "rpm",
+             "duration_s", "rate", "channels", "level_dbfs", "flaw")  # fmt: skip
+VERDICT = ("name", "verdict", "score", "speed", "rpm", "model_number", "label", "time", "note",
+           "problem")  # fmt: skip
 
 
 def choose_clips(
-    table: "pd.DataFrame", columns: Sequence[str], key: str, *, many: bool = True
+    table: "pd.DataFrame",
+    columns: Sequence[str],
+    key: str,
+    *,
+    many: bool = True,
+    baselines: Sequence[Baseline] = (),
 ) -> list[int]:
     """Shows rows of `Scores.table`, less any empty column, and gives the ids of those ticked."""
-    shown = _in_words(table)[list(columns)]
+    titles = {each.id: each.title for each in baselines if baselines[1:]}
+    shown = _in_words(table).assign(baseline=table.baseline.map(titles))[list(columns)]
     shown = shown.loc[:, (shown.notna() & (shown.astype(object) != "")).any()]
     # Ticks are kept by row number, so they must not outlive the order of the rows.
     order = hash(table["clip"].to_numpy().tobytes())
@@ -63,7 +74,6 @@ def actions(workspace: Workspace, machine: Machine, clip_ids: list[int]) -> None
     def label() -> str:
         chosen = st.session_state.label_menu
         workspace.clips.label(clip_ids, chosen)
-        queue_scoring(workspace, machine.id)
         return f"{count(len(clip_ids), 'clip')}: {LABEL_WORDS[chosen]}."
 
     def set_condition() -> None:
@@ -80,18 +90,44 @@ def actions(workspace: Workspace, machine: Machine, clip_ids: list[int]) -> None
     with st.popover("Condition", icon=":material/speed:"):
         st.text_input("Operating condition", placeholder="1450 rpm", key="condition")
         st.button("Set condition", on_click=shell.guarded(set_condition))
+    if (baselines := workspace.machines.baselines(machine.id))[1:]:
+        _baseline_menu(workspace, baselines, clip_ids)
     with st.popover("Move", icon=":material/drive_file_move:"):
         move_form(workspace, clip_ids, "Move", but=machine.id)
     confirm.delete_clips(workspace, clip_ids, "delete_clips")
+
+
+def _baseline_menu(workspace: Workspace, baselines: list[Baseline], clip_ids: list[int]) -> None:
+    titles = {each.id: each.title for each in reversed(baselines)}
+
+    def put() -> str:
+        chosen = st.session_state.baseline_menu
+        workspace.machines.put_in_baseline(clip_ids, chosen)
+        return f"Baseline of {count(len(clip_ids), 'clip')}: {titles[chosen]}."
+
+    st.menu_button(
+        "Baseline",
+        list(titles),
+        format_func=titles.__getitem__,
+        icon=":material/build:",
+        help="Which side of a repair they are from. Each baseline has its own model.",
+        key="baseline_menu",
+        on_click=shell.guarded(put),
+    )
 
 
 def move_form(workspace: Workspace, clip_ids: list[int], verb: str, but: int | None = None) -> None:
     def move() -> str:
         machine = workspace.machines.named_or_added(st.session_state.move_to or "")
         moved = workspace.clips.move(clip_ids, machine.id)
-        queue_scoring(workspace, machine.id)
         known = f" It had {len(clip_ids) - moved:,} already." if moved < len(clip_ids) else ""
-        return f"Moved {count(moved, 'clip')} to {machine.name}.{known}"
+        said = f"Moved {count(moved, 'clip')} to {machine.name}.{known}"
+        if moved and (earlier := workspace.clips.in_history(clip_ids)):
+            said += (
+                f"\nRecorded before its repair, so kept with the history: {earlier:,}. "
+                "Baseline, on Clips, changes that."
+            )
+        return said
 
     target = st.selectbox(
         "To machine",
@@ -117,8 +153,6 @@ def guesses(workspace: Workspace, machine_ids: Sequence[int]) -> None:
 
     def settle(accept: bool) -> None:
         workspace.clips.settle_guesses(clip_ids, accept=accept)
-        for machine_id in machine_ids:
-            queue_scoring(workspace, machine_id)
 
     lines = [
         f"- **{LABEL_WORDS[group.label]}**{', for testing only' if group.for_testing else ''}: "
@@ -137,13 +171,14 @@ def guesses(workspace: Workspace, machine_ids: Sequence[int]) -> None:
 def _in_words(table: "pd.DataFrame") -> "pd.DataFrame":
     words = LABEL_WORDS | {"": ""}
     label = table.label.map(words).mask(table.guess != "", table.guess.map(words) + "?")
-    verdict = table.verdict.map({each: each and verdict_words(each) for each in set(table.verdict)})
-    verdict = verdict.mask(table.cause == "stopped", verdict_words("", "stopped"))
+    label = label.mask(table.dismissed, "Dismissed")
+    verdict = table.outcome.map({each: each and verdict_words(each) for each in set(table.outcome)})
     readable = table.usable
     return table.assign(
         label=label.mask((table.split == "test") & (table.label != ""), label + " (test)"),
         verdict=verdict.mask(table.trained_on, "Trained on"),
         time=table.time.where(table.dated),
+        speed=100 * table.speed,
         duration_s=table.duration_s.where(readable),
         rate=(table.rate / 1000).where(readable),
         channels=table.channels.where(readable),

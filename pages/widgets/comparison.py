@@ -7,8 +7,9 @@ from asd_core.figures import theme
 from asd_core.figures.roc import roc_figure
 from asd_core.workspace.comparison import TRAINED_ON, Comparison, Entry, compare
 from asd_core.workspace.machines import Machine
+from asd_core.workspace.scoring import queue_model
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import place
+from pages.widgets import place, shell
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_words
 
 _ENOUGH_OF_EACH = 20
@@ -27,11 +28,11 @@ def comparison(workspace: Workspace, machine: Machine) -> None:
     if found is None or found.clips.empty:
         st.caption("To compare detectors, train some and add clips that they were not trained on.")
         return
-    _accuracy(found)
+    _accuracy(workspace, found)
     _verdicts(workspace, found)
 
 
-def _accuracy(found: Comparison) -> None:
+def _accuracy(workspace: Workspace, found: Comparison) -> None:
     judged = [(entry, entry.performance) for entry in found.entries if entry.performance]
     judged.sort(key=lambda pair: -pair[1].auc.value)
     if judged:
@@ -46,6 +47,12 @@ def _accuracy(found: Comparison) -> None:
         name = f"**{escape(entry.name)}**"
         if entry.waiting:
             st.caption(f"{name} has {count(entry.waiting, 'labelled clip')} still to score.")
+            st.button(
+                "Score them",
+                key=f"score_{entry.record.id}",
+                on_click=shell.guarded(queue_model),
+                args=(workspace, entry.record),
+            )
         elif entry.learned_faults:
             learned = count(entry.learned_faults, "clip")
             st.caption(

@@ -29,8 +29,9 @@ def export_buttons(
         help="Every verdict, with its model, label and note.",
         on_click="ignore",
     )
-    flagged = int(new.verdict.isin(["anomalous", "check"]).sum())
-    worst = new["clip"].head(max(flagged, _LEAST_REPORTED)).tolist()
+    flagged = new.verdict.isin(["anomalous", "check"]) | (new.reviewed & (new.label == "faulty"))
+    others = new["clip"][~flagged].head(max(0, _LEAST_REPORTED - int(flagged.sum())))
+    worst = [*new["clip"][flagged].tolist(), *others.tolist()]
     which = f"{len(worst):,} worst" if len(worst) < len(new) else "new"
     report_button(machine, record, worst, name=machine.name, holds=f"The {which} clips")
 
@@ -47,9 +48,9 @@ def report_button(
     workspace = resources.workspace()
 
     def report() -> str:
-        from asd_core.workspace import explaining
+        from asd_core.workspace import reporting
 
-        return explaining.report(workspace, machine, record, clip_ids, at_s)
+        return reporting.report(workspace, machine, record, clip_ids, at_s)
 
     st.download_button(
         "Report",

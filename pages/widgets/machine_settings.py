@@ -4,8 +4,8 @@ from datetime import datetime
 
 import streamlit as st
 
+from asd_core.errors import AsdError
 from asd_core.workspace.machines import Machine
-from asd_core.workspace.scoring import queue_scoring
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import confirm, place, shell
 from pages.widgets.text import count, escape
@@ -51,10 +51,6 @@ def _baseline(workspace: Workspace, machine: Machine, key: str) -> None:
         st.session_state[key] = False
         return "New baseline started. Add healthy recordings of the repaired machine, then train."
 
-    def undo() -> None:
-        workspace.machines.undo_baseline(machine.id)
-        queue_scoring(workspace, machine.id)
-
     st.caption(
         "A repaired machine sounds different, so it needs a new model. Earlier clips keep "
         "their verdicts, and stay in the trend."
@@ -63,9 +59,26 @@ def _baseline(workspace: Workspace, machine: Machine, key: str) -> None:
     for baseline in later:
         st.markdown(f"New baseline on {baseline.started:%d %b %Y, %H:%M}. {escape(baseline.note)}")
     if later and machine.model_id is None:
-        st.button("Take the last one back", icon=":material/undo:", on_click=shell.guarded(undo))
-    st.datetime_input("Back in service since (if not just now)", None, key=f"{key}_time")
+        st.button(
+            "Take the last one back",
+            icon=":material/undo:",
+            on_click=shell.guarded(workspace.machines.undo_baseline),
+            args=(machine.id,),
+        )
+    since = st.datetime_input("Back in service since (if not just now)", None, key=f"{key}_time")
     st.text_input("What was done", placeholder="New bearings", key=f"{key}_note")
+    try:
+        handover = workspace.machines.handover(machine.id, since or datetime.now())
+    except AsdError as error:
+        st.warning(escape(error), icon=":material/block:")
+        return
+    said = f"Recorded since then, and so moving to the new baseline: {len(handover.moving):,}."
+    if handover.undated:
+        said += (
+            f" Added since then with no recording time, and staying: {len(handover.undated):,}. "
+            "Baseline, on Clips, moves any clip."
+        )
+    st.caption(said if handover.moving or handover.undated else "No clip will move.")
     st.button("Start a new baseline", type="primary", on_click=shell.guarded(start))
 
 

@@ -2,14 +2,15 @@
 
 import streamlit as st
 
+from asd_core.model.outcome import LEARNING
 from asd_core.workspace import review, training
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
-from asd_core.workspace.scoring import queue_scoring
+from asd_core.workspace.scoring import queue_model
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell
-from pages.widgets.text import count, escape
+from pages.widgets.text import count, escape, verdict_badge
 
 _RATES = (0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2)
 _MOST_DOUBTED = 12
@@ -20,7 +21,8 @@ def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> N
     model = resources.model(record)
     in_use = ":blue-badge[In use]" if record.id == machine.model_id else ":gray-badge[Not in use]"
     provisional = ":orange-badge[Provisional]" if model.recipe.provisional else ""
-    st.subheader(f"{escape(record.title)} {in_use} {provisional}", anchor=False)
+    doubt = verdict_badge(LEARNING) if record.still_learning else provisional
+    st.subheader(f"{escape(record.title)} {in_use} {doubt}", anchor=False)
     st.markdown(escape(model.trust))
     for warning in model.recipe.warnings:
         st.warning(escape(warning), icon=":material/warning:")
@@ -34,23 +36,32 @@ def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> N
             place.open_page("review")
         false_alarm_rate(workspace, record)
         if record.id != machine.model_id:
-            use_button(workspace, record, "card")
+            use_button(workspace, machine, record, "card")
 
 
-def use_button(workspace: Workspace, record: ModelRecord, key: str) -> None:
+def use_button(workspace: Workspace, machine: Machine, record: ModelRecord, key: str) -> None:
+    is_earlier = record.baseline_id != machine.baseline_id
+
     def use() -> str:
-        workspace.models.use(record)
+        used = workspace.models.use(record)
         place.move(model=None)
-        queue_scoring(workspace, record.machine_id)
-        return f"{record.title} now gives the verdicts."
+        copy = f", a copy of model {record.number}," if is_earlier else ""
+        return f"{used.title}{copy} now gives the verdicts."
 
-    st.button("Use this model", key=f"use_{key}_{record.id}", on_click=shell.guarded(use))
+    st.button(
+        "Use after the repair" if is_earlier else "Use this model",
+        help="For a repair that did not change the sound. The history keeps its verdicts."
+        if is_earlier
+        else None,
+        key=f"use_{key}_{record.id}",
+        on_click=shell.guarded(use),
+    )
 
 
 def false_alarm_rate(workspace: Workspace, record: ModelRecord) -> None:
     def change() -> None:
         workspace.models.set_false_alarm_rate(record, st.session_state.false_alarm_rate)
-        queue_scoring(workspace, record.machine_id, record)
+        queue_model(workspace, record)
 
     st.session_state.false_alarm_rate = record.false_alarm_rate
     with st.popover(f"False alarms: {record.false_alarm_rate * 100:g}%", icon=":material/tune:"):
@@ -67,7 +78,10 @@ def false_alarm_rate(workspace: Workspace, record: ModelRecord) -> None:
 
 def retrain_notice(workspace: Workspace, machine: Machine) -> None:
     """One click, where the model in use no longer matches the machine's clips and labels."""
-    record = workspace.models.get(machine.model_id) if machine.model_id else None
+    record = workspace.models.in_use(machine.baseline_id)
+    if record and (proposed := training.proposal(workspace, machine)):
+        _proposal(workspace, record, proposed)
+        return
     if record is None or not workspace.models.is_out_of_date(record):
         return
 
@@ -90,6 +104,29 @@ def retrain_notice(workspace: Workspace, machine: Machine) -> None:
         )
         if not lacking:
             st.button("Retrain", type="primary", on_click=shell.guarded(retrain))
+
+
+def _proposal(workspace: Workspace, in_use: ModelRecord, proposed: ModelRecord) -> None:
+    lost = workspace.scores.lost_faults(proposed)
+    said = f"**Model {proposed.number} has not taken over yet.**"
+    if lost:
+        said += (
+            f" It misses {count(len(lost), 'confirmed fault')} that model {in_use.number} catches, "
+            f"such as {escape(lost[0].name)}. A faulty clip may have been marked healthy."
+        )
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        st.markdown(f":orange[:material/help:] {said}", width="stretch")
+        st.button(
+            f"Keep model {in_use.number}",
+            type="primary",
+            on_click=shell.guarded(workspace.models.decline),
+            args=(proposed,),
+        )
+        st.button(
+            f"Use model {proposed.number} anyway",
+            on_click=shell.guarded(workspace.models.use),
+            args=(proposed,),
+        )
 
 
 def doubted_clips(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:

@@ -4,13 +4,13 @@ import re
 
 import streamlit as st
 
+from asd_core.model.outcome import LEARNING
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
-from asd_core.workspace.scoring import queue_scoring
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import confirm, place, shell
 from pages.widgets.model_card import use_button
-from pages.widgets.text import count, escape
+from pages.widgets.text import count, escape, verdict_badge
 
 _PER_PAGE = 12
 
@@ -23,6 +23,7 @@ def model_history(workspace: Workspace, machine: Machine) -> None:
         badges = [
             ":blue-badge[In use]" * (record.id == machine.model_id),
             ":gray-badge[Earlier baseline]" * (record.baseline_id != machine.baseline_id),
+            verdict_badge(LEARNING) * record.still_learning,
             ":gray-badge[Imported]" * (record.options is None),
             ":orange-badge[Out of date]" * workspace.models.is_out_of_date(record),
         ]
@@ -41,8 +42,8 @@ def model_history(workspace: Workspace, machine: Machine) -> None:
                     on_click=place.move,
                     kwargs={"model": record.id},
                 )
-            if record.id not in in_use:
-                use_button(workspace, record, "history")
+            if record.id != machine.model_id:
+                use_button(workspace, machine, record, "history")
             _export(workspace, machine, record)
             _delete(workspace, record, record.id in in_use)
 
@@ -56,8 +57,8 @@ def import_button(workspace: Workspace, machine: Machine) -> None:
         if not (file := st.session_state[key]):
             return None
         record = workspace.models.adopt(machine, model_from_bytes(file.getvalue(), file.name))
-        queue_scoring(workspace, machine.id)
-        return f"{record.title} now gives the verdicts."
+        rate = f"{record.false_alarm_rate * 100:g}%"
+        return f"{record.title} now gives the verdicts, at its file's {rate} false alarms."
 
     with st.popover("Import a model", icon=":material/upload:"):
         st.file_uploader(
@@ -92,9 +93,14 @@ def _export(workspace: Workspace, machine: Machine, record: ModelRecord) -> None
 def _delete(workspace: Workspace, record: ModelRecord, in_use: bool) -> None:
     def delete() -> str:
         workspace.delete_model(record.id)
-        queue_scoring(workspace, record.machine_id)
         return f"Deleted {record.title}."
 
-    effect = " It is in use: the newest other model will take over." if in_use else ""
-    question = f"**Delete {escape(record.title)}, and its verdicts?**{effect}"
-    confirm.delete_button("Delete", f"delete_model_{record.id}", lambda: question, delete)
+    def question() -> str:
+        effect = ""
+        if stand_in := workspace.models.stand_in(record):
+            effect = f" It is in use: {escape(stand_in.title)} will take over."
+        elif in_use:
+            effect = " It is in use: its clips will have no verdicts until another is put in use."
+        return f"**Delete {escape(record.title)}, and its verdicts?**{effect}"
+
+    confirm.delete_button("Delete", f"delete_model_{record.id}", question, delete)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from asd_core.workspace.clips import Clip
 
@@ -25,17 +26,32 @@ def here() -> Place:
 
 
 def read_url() -> None:
-    """A URL that we did not write is a bookmark, a link or the Back button."""
+    """Follows a bookmark, a link or the Back button.
+
+    Every click also brings the browser's URL, which may lag behind one that we have just written.
+    So on one page, a URL of our own counts only when the user has gone back to it.
+    """
     given = {name: st.query_params[name] for name in asdict(Place()) if name in st.query_params}
-    if given and given != st.session_state.get("place_url"):
+    run = get_script_run_ctx()
+    page = run and run.page_script_hash
+    if went_back() or page != st.session_state.get("place_page", ""):
+        st.session_state.place_page, st.session_state.place_urls = page, []
+    if given and given not in st.session_state.place_urls:
         numbers = {name: _number(text, name == "at") for name, text in given.items()}
         st.session_state.place = Place(**numbers)
-        st.session_state.place_url = given
+        st.session_state.place_urls.append(given)
+
+
+def went_back() -> bool:
+    """Whether the browser's Back or Forward button started this run."""
+    run = get_script_run_ctx()
+    return bool(run and run.is_history_navigation)
 
 
 def write_url() -> None:
-    wanted = st.session_state.place_url = _as_parameters(here())
+    wanted = _as_parameters(here())
     if st.query_params.to_dict() != wanted:
+        st.session_state.setdefault("place_urls", []).append(wanted)
         st.query_params.from_dict(wanted)
 
 

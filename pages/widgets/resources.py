@@ -30,7 +30,7 @@ def source(clip: Clip) -> Source:
 
 def assessment(clip: Clip, record: ModelRecord) -> Assessment:
     """The stored one, made first if there is none."""
-    stored = workspace().scores.get(clip.id, record.id)
+    stored = workspace().scores.fresh(clip.id, record.id)
     return stored or scoring.assessment(workspace(), clip, record, model(record))
 
 

@@ -1,6 +1,6 @@
 """The review queue, worked by keyboard: listen, then confirm the fault or mark it healthy."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import streamlit as st
 
@@ -8,6 +8,7 @@ from asd_core.figures.player import PlayerRegion
 from asd_core.workspace import review
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.models import ADVISED_RECORDINGS, ModelRecord
+from asd_core.workspace.undo import LabelChange
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import clip_card, place, resources, shell
 from pages.widgets.exclusion import exclusion_button
@@ -19,6 +20,7 @@ from pages.widgets.text import (
     verdict_colour,
     verdict_words,
 )
+from pages.widgets.undo import undo_button
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +30,9 @@ _LONGEST_LISTED_NAME = 34
 
 
 def review_queue(workspace: Workspace, record: ModelRecord, table: "pd.DataFrame") -> None:
-    """The chosen clip is shown even if it is not waiting, so that any clip can be judged here."""
+    """The chosen clip is shown even if it is not waiting, so that any new one can be judged."""
+    guard = (shell.ROOT / "assets" / "keys.js").read_text(encoding="utf-8")
+    st.components.v2.component("asd_key_guard", js=guard)(key="key_guard")
     listing, card = st.columns([1, 2.7], gap="medium")
     with listing:
         heading = st.empty()
@@ -38,20 +42,23 @@ def review_queue(workspace: Workspace, record: ModelRecord, table: "pd.DataFrame
         heading.markdown(f"**{len(waiting):,} to review**, worst first")
     ids = waiting["clip"].tolist()
     chosen = place.here().clip
-    if chosen not in table["clip"].to_numpy():
+    if chosen not in review.open_to_review(table)["clip"].to_numpy():
         chosen = ids[0] if ids else None
         place.move(clip=chosen)
     with listing:
         _listing(waiting, ids.index(chosen) if chosen in ids else -1)
-        _undo(workspace)
+        undo_button(workspace, record.machine_id, shortcut="U", then=_show_undone)
     with card, st.container(border=True), shell.boundary():
         if chosen is not None:
             _card(workspace, workspace.clips.get(chosen), record, ids)
+        elif table.due.any():
+            st.markdown(f"{count(int(table.due.sum()), 'clip')} still to be scored.")
         elif review.new_clips(table).empty:
             st.markdown("No new recordings yet. Each one that you add is scored at once.")
             place.link("clips", "Add recordings", icon=":material/add:")
         else:
-            st.markdown(":green[:material/check_circle:] **Nothing is waiting for review.**")
+            tick = "" if record.still_learning else ":green[:material/check_circle:]"
+            st.markdown(f"{tick} **Nothing is waiting for review.**")
             if record.healthy_count < ADVISED_RECORDINGS:
                 st.markdown(
                     f"The model knows only {count(record.healthy_count, 'healthy recording')}, so "
@@ -62,15 +69,15 @@ def review_queue(workspace: Workspace, record: ModelRecord, table: "pd.DataFrame
 
 def _listing(waiting: "pd.DataFrame", position: int) -> None:
     start = max(0, min(position - _LISTED // 2, len(waiting) - _LISTED))
-    rows = waiting.iloc[start : start + _LISTED][["clip", "name", "verdict", "cause"]]
+    rows = waiting.iloc[start : start + _LISTED][["clip", "name", "outcome"]]
     with st.container(gap="xxsmall", key="queue_list"):
-        for number, (clip_id, name, verdict, cause) in enumerate(rows.to_numpy().tolist(), start):
+        for number, (clip_id, name, outcome) in enumerate(rows.to_numpy().tolist(), start):
             end = (
                 name
                 if len(name) <= _LONGEST_LISTED_NAME
                 else f"…{name[1 - _LONGEST_LISTED_NAME :]}"
             )
-            symbol = f":{verdict_colour(verdict, cause)}[{verdict_words(verdict, cause)[0]}]"
+            symbol = f":{verdict_colour(outcome)}[{verdict_words(outcome)[0]}]"
             st.button(
                 f"{symbol} {escape(end)}",
                 key=f"queued_{clip_id}",
@@ -84,11 +91,11 @@ def _listing(waiting: "pd.DataFrame", position: int) -> None:
 
 def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int]) -> None:
     found = resources.assessment(clip, record)
-    decided = f":blue-badge[Labelled {LABEL_WORDS[clip.label].lower()}]" * clip.reviewed
-    learned = ":gray-badge[Trained on]" * found.trained_on
+    word = "Dismissed" if clip.dismissed else f"Labelled {LABEL_WORDS[clip.label].lower()}"
+    decided = f":blue-badge[{word}]" * clip.reviewed
     with st.container(gap=None):
-        badge = verdict_badge(found.verdict, found.cause)
-        st.markdown(f"{badge} **{escape(clip.name)}** {decided} {learned}")
+        badge = verdict_badge(found.verdict, found.cause, record.still_learning)
+        st.markdown(f"{badge} **{escape(clip.name)}** {decided}")
         facts = [f"Recorded {clip.recorded:%d %b %Y, %H:%M}"] if clip.recorded else []
         if found.score is not None:
             facts.append(f"Score {found.score:.2f}; alarm above {found.threshold:.2f}")
@@ -130,46 +137,34 @@ def _decision(workspace: Workspace, clip: Clip, cause: str, ids: list[int]) -> N
     after = ids[position + 1] if position + 1 < len(ids) else None
 
     @shell.guarded
-    def decide(label: str) -> None:
-        review.decide(workspace, clip, label, cause)
-        st.session_state.setdefault("decided", []).append(clip)
-        place.move(clip=after or before)
+    def go(target: int | None, label: str | None) -> None:
+        # A key pressed before the next card is drawn belongs to a clip that has been left.
+        if place.here().clip != clip.id:
+            return
+        if label is not None:
+            review.decide(workspace, clip, label, cause)
+        place.move(clip=target)
+
+    def button(
+        text: str, shortcut: str, target: int | None, label: str | None = None, **looks: Any
+    ) -> None:
+        key = f"{shortcut}_{clip.id}"
+        st.button(text, shortcut=shortcut, key=key, on_click=go, args=(target, label), **looks)
 
     with st.container(horizontal=True, gap="xsmall"):
         if clip.usable:
-            st.button(
-                "Confirm fault", shortcut="F", type="primary", on_click=decide, args=("faulty",)
-            )
-            st.button("Mark healthy", shortcut="H", on_click=decide, args=("healthy",))
-            if st.button("Explain", shortcut="E"):
-                place.open_page("explain", clip)
-        if not clip.usable or cause:
-            st.button(
-                "Dismiss",
-                shortcut="D",
-                help="It says nothing of the machine's health.",
-                on_click=decide,
-                args=("",),
-            )
+            button("Confirm fault", "F", after or before, "faulty", type="primary")
+            button("Mark healthy", "H", after or before, "healthy")
+        button("Dismiss", "D", after or before, "", help="It says nothing of the machine's health.")
+        if clip.usable and st.button("Explain", shortcut="E"):
+            place.open_page("explain", clip)
         st.space("stretch")
-        for label, shortcut, target in (("Previous", "K", before), ("Next", "J", after)):
-            st.button(
-                label,
-                shortcut=shortcut,
-                disabled=target is None,
-                on_click=place.move,
-                kwargs={"clip": target},
-            )
+        button("Previous", "K", before, disabled=before is None)
+        button("Next", "J", after, disabled=after is None)
 
 
-def _undo(workspace: Workspace) -> None:
-    def undo() -> None:
-        clip = st.session_state.decided.pop()
-        workspace.clips.restore_label(clip)
-        place.move(machine=clip.machine_id, clip=clip.id)
-
-    if st.session_state.get("decided"):
-        st.button("Undo", shortcut="U", icon=":material/undo:", on_click=shell.guarded(undo))
+def _show_undone(change: LabelChange) -> None:
+    place.move(clip=change.clip_ids[0])
 
 
 @st.cache_resource(max_entries=64, show_spinner=False)

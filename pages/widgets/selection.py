@@ -18,7 +18,7 @@ _MOST_LISTED = 400
 def clip(machine: Machine, *, picker: bool = True, usable: bool = True) -> Clip:
     """The chosen clip, at first the worst. With `usable`, an unusable one ends the page."""
     workspace = resources.workspace()
-    columns = ("clip", "name", "verdict", "cause", "label", "trained_on")
+    columns = ("clip", "name", "outcome", "label", "trained_on")
     rows: list[Any] = workspace.scores.select(machine.id, columns)
     if not rows:
         shell.empty(f"{escape(machine.name)} has no recordings yet.", "clips", "Add recordings")
@@ -48,7 +48,10 @@ def model_if_any(
     *,
     accepts: Callable[[ModelRecord], bool] | None = None,
 ) -> ModelRecord | None:
-    """The model picked in the sidebar: at first the one in use for the clip, or the newest."""
+    """The model picked in the sidebar: at first the one in use for the clip.
+
+    One that was trained only to compare must be picked, or be the newest that `accepts` takes.
+    """
     workspace = resources.workspace()
     baseline_id = clip.baseline_id if clip else machine.baseline_id
     in_use = {b.id: b.model_id for b in workspace.machines.baselines(machine.id)}[baseline_id or 0]
@@ -57,7 +60,8 @@ def model_if_any(
         for record in workspace.models.of(machine.id)
         if record.baseline_id == baseline_id and (accepts is None or accepts(record))
     }
-    chosen = next((each for each in (place.here().model, in_use, *by_id) if each in by_id), None)
+    choices = (place.here().model, in_use, *(by_id if accepts else ()))
+    chosen = next((each for each in choices if each in by_id), None)
     if chosen is None:
         return None
 
@@ -83,9 +87,9 @@ def _clip_picker(rows: list[Any], position: int) -> None:
     start = max(0, position - _MOST_LISTED // 2)
     words = {}
     seen: Counter[str] = Counter()
-    for clip_id, name, verdict, cause, label, trained_on in rows[start : start + _MOST_LISTED]:
+    for clip_id, name, outcome, label, trained_on in rows[start : start + _MOST_LISTED]:
         known = LABEL_WORDS[label] if label else ""
-        state = "Trained on" if trained_on else verdict_words(verdict, cause) if verdict else known
+        state = "Trained on" if trained_on else verdict_words(outcome) if outcome else known
         seen[name] += 1
         text = name if seen[name] == 1 else f"{name} ({seen[name]})"
         words[clip_id] = f"{state}  ·  {text}" if state else text

@@ -69,9 +69,10 @@ def page(title: str, *, of_machine: bool = True) -> Workspace:
     with progress:
         jobs = activity.running_jobs(workspace)
     with st.container():
-        for kind, message in st.session_state.pop("notices", []):
+        notices = st.session_state.pop("notices", [])
+        for kind, message in notices:
             getattr(st, kind)(escape(message))
-        activity.ended_jobs(workspace, jobs)
+        activity.ended_jobs(workspace, jobs, other_news=bool(notices))
     return workspace
 
 

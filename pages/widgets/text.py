@@ -1,17 +1,19 @@
 """Words for pages. Labels, alerts and captions render Markdown, so users' text needs `escape`."""
 
 import re
+from collections.abc import Mapping
 
-from asd_core.figures.theme import VERDICT_STYLES
+from asd_core.figures.outcomes import OUTCOME_STYLES
+from asd_core.model.outcome import LEARNING, OUTCOMES, STOPPED, outcome
+from asd_core.workspace.clips import LABEL_WORDS as LABEL_WORDS
 
-LABEL_WORDS = {
-    "": "No label",
-    "healthy": "Healthy",
-    "faulty": "Faulty",
-    "clean": "Machine only",
-    "noise": "Noise only",
+_BADGE_COLOURS = {
+    "normal": "green",
+    "check": "orange",
+    "anomalous": "red",
+    STOPPED: "violet",
+    LEARNING: "blue",
 }
-_BADGE_COLOURS = {"normal": "green", "check": "orange", "anomalous": "red"}
 # An empty directive ends a run of text, and so any emoji code, arrow or bare link within it.
 _BREAK = ":small[]"
 
@@ -23,21 +25,30 @@ def escape(text: object) -> str:
     return re.sub(hazards, rf"\g<0>{_BREAK}", escaped).replace("\n", "  \n")
 
 
-def verdict_words(verdict: str, cause: str = "") -> str:
-    """Plain text with the verdict's symbol, for tables and lists."""
-    if cause == "stopped":
-        return "■ Not running"
-    return VERDICT_STYLES[verdict].label if verdict else "Not scored"
+def verdict_words(verdict: str, cause: str = "", still_learning: bool = False) -> str:
+    """Plain text with its symbol, for tables and lists. `verdict` may be an outcome already."""
+    shown = outcome(verdict, cause, still_learning)
+    return OUTCOME_STYLES[shown].label if shown else "Not scored"
 
 
-def verdict_colour(verdict: str, cause: str = "") -> str:
+def verdict_colour(verdict: str, cause: str = "", still_learning: bool = False) -> str:
     """A colour of Streamlit's Markdown, which the theme sets to the figures' palette."""
-    return "violet" if cause == "stopped" else _BADGE_COLOURS.get(verdict, "gray")
+    return _BADGE_COLOURS.get(outcome(verdict, cause, still_learning), "gray")
 
 
-def verdict_badge(verdict: str, cause: str = "") -> str:
+def verdict_badge(verdict: str, cause: str = "", still_learning: bool = False) -> str:
     """Markdown."""
-    return f":{verdict_colour(verdict, cause)}-badge[{verdict_words(verdict, cause)}]"
+    shown = outcome(verdict, cause, still_learning)
+    return f":{verdict_colour(shown)}-badge[{verdict_words(shown)}]"
+
+
+def outcome_counts(counts: Mapping[str, int]) -> list[str]:
+    """A Markdown badge for each outcome that occurs, the most urgent first."""
+    return [
+        f":{verdict_colour(each)}-badge[{verdict_words(each)}: {counts[each]:,}]"
+        for each in OUTCOMES
+        if counts.get(each)
+    ]
 
 
 def count(number: int, noun: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any
 
 import streamlit as st
 
+from asd_core import extras
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class, detector_names
 from asd_core.filters.registry import FILTER_CHOICES
 from asd_core.settings import PRESETS, Setting, Value, declared_settings
@@ -44,15 +45,17 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
         key=f"{key}_fixed",
     )
     poorer = training.would_know_less(workspace, machine, available)
-    use = machine.model_id is None or st.toggle(
+    # A machine's first model needs no question, unless it is another than the one offered.
+    use = (machine.model_id is None and same) or st.toggle(
         "Let it give this machine's verdicts",
-        (same or detector == DEFAULT_DETECTOR) and not poorer,
+        (same or detector == DEFAULT_DETECTOR or machine.model_id is None) and not poorer,
         help="Otherwise it scores every clip beside the model in use, for comparison.",
         key=f"{key}_use_{poorer}",
     )
     with st.expander("Filter and settings"):
         options = _advanced(replace(options, fixed_installation=fixed), key)
-    weights_missing = bool(kind.needs.weights) and not weights_panel()
+    installed = not (kind.extra and extras.missing(kind.extra))
+    weights_missing = installed and bool(kind.needs.weights) and not weights_panel()
     obstacle = training.obstacle(options, available)
     if obstacle and not weights_missing:
         st.warning(escape(obstacle), icon=":material/block:")

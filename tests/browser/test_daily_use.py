@@ -25,7 +25,7 @@ def test_the_queue_is_worked_by_keyboard_and_one_click_retrains(visit, populated
     page = visit("review", machine=twin.id)
     page.get_by_label("Note").fill("Hiss from the seat")
     page.get_by_label("Note").press("Enter")
-    page.get_by_label("Note").blur()
+    expect(page.get_by_label("Note")).not_to_be_focused()
     settle(page)
     page.keyboard.press("f")
     expect(page.locator("strong", has_text=second.name)).to_be_visible()
@@ -35,6 +35,7 @@ def test_the_queue_is_worked_by_keyboard_and_one_click_retrains(visit, populated
     found = [populated.clips.get(clip.id) for clip in (worst, second)]
     assert [(c.label, c.note) for c in found] == [("faulty", "Hiss from the seat"), ("healthy", "")]
 
+    populated.clips.label([worst.id], "")
     page.get_by_role("button", name="Retrain").click()
     expect(page.get_by_text("Model 2: bands is ready")).to_be_visible()
     assert populated.scores.get(second.id, populated.machines.get(twin.id).model_id).trained_on
@@ -46,6 +47,41 @@ def test_the_queue_is_worked_by_keyboard_and_one_click_retrains(visit, populated
     page.get_by_role("button", name="Use this model").click()
     expect(page.get_by_text("Model 1: bands now gives the verdicts")).to_be_visible()
     assert populated.machines.get(twin.id).model_id == twin.model_id
+
+
+def test_hasty_held_or_stray_keys_decide_no_clip_twice_or_unseen(visit, populated, twin):
+    def decisions():
+        return [(clip.id, clip.label) for clip in populated.clips.of(twin.id) if clip.reviewed]
+
+    page = visit("review", machine=twin.id, clip=populated.clips.of(twin.id)[0].id)
+    page.get_by_text("Include normal clips").click()
+    expect(page.get_by_text("8 to review")).to_be_visible()
+    settle(page)
+    worst = int(populated.scores.table(twin.id)["clip"][0])
+    for key in "ffhh":
+        page.keyboard.press(key)
+        page.wait_for_timeout(100)
+    expect(page.get_by_role("button", name="Undo: 1 clip marked")).to_be_visible()
+    page.wait_for_timeout(500)
+    settle(page)
+    decided = decisions()
+    assert (worst, "faulty") in decided
+    logged = "SELECT count(*) FROM earlier_labels JOIN clips ON id = clip_id WHERE machine_id = ?"
+    assert populated.catalogue.value(f"{logged} AND earlier_labels.reviewed", twin.id) == 0
+
+    page.keyboard.down("h")
+    expect(page.get_by_text(f"{7 - len(decided)} to review")).to_be_visible()
+    settle(page)
+    for _ in range(5):
+        page.keyboard.down("h")
+    page.keyboard.up("h")
+    page.get_by_role("button", name="Exclude a stretch").click()
+    expect(page.get_by_text("Leave speech")).to_be_visible()
+    page.keyboard.press("f")
+    page.wait_for_timeout(500)
+    page.reload()
+    expect(page.get_by_role("button", name="Undo: 1 clip marked healthy")).to_be_visible()
+    assert len(decisions()) == len(decided) + 1
 
 
 def test_two_tabs_and_another_process_see_each_others_work(visit, server, populated, twin, valve):

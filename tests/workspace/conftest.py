@@ -6,6 +6,7 @@ from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.scoring import keep_scored
 from asd_core.workspace.training import train_model
 from asd_core.workspace.worker import run_waiting
 from asd_core.workspace.workspace import Workspace
@@ -52,6 +53,7 @@ def work():
     """Runs a workspace's waiting jobs in this process, and gives the jobs that are left."""
 
     def run(workspace):
+        keep_scored(workspace)
         for lane in ("quick", "slow"):
             with workspace.jobs.lock(lane):
                 run_waiting(workspace, lane)

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from asd_core.audio.sources import Source
 from asd_core.errors import AsdError
-from asd_core.workspace.importing import apply_table, import_recordings, queue_import
+from asd_core.workspace.importing import import_recordings, queue_import
+from asd_core.workspace.told import apply_table
 from asd_core.workspace.training import stock, training_clips
 from benchmarks.damage import zipped
 

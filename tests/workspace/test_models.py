@@ -14,7 +14,7 @@ from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import review, training
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.models import TrainOptions
-from asd_core.workspace.scoring import queue_scoring, score_machine
+from asd_core.workspace.scoring import score_machine
 from asd_core.workspace.training import train_model
 
 
@@ -31,7 +31,7 @@ def test_the_queue_is_worst_first_and_shrinks_as_it_is_worked(trained):
     before = trained.clips.get(19)
     review.decide(trained, before, "faulty")
     assert 19 not in review.queue(trained.scores.table(1))["clip"].tolist()
-    trained.clips.restore_label(before)
+    trained.undo.take_back(1, trained.undo.last(1))
     assert trained.clips.get(19) == before
 
 
@@ -76,7 +76,6 @@ def test_a_clip_that_is_set_aside_can_be_put_back(trained):
 @pytest.mark.parametrize("rate", [0.001, 0.2])
 def test_another_false_alarm_rate_gives_the_verdicts_of_scoring_afresh(trained, work, rate):
     trained.models.set_false_alarm_rate(trained.models.get(1), rate)
-    queue_scoring(trained, 1)
     work(trained)
     (record,) = trained.models.of(1)
     model = trained.models.load(record)

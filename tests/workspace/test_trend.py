@@ -8,10 +8,11 @@ from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.figures.score_axis import ScoreAxis
 from asd_core.figures.trend import timeline_figure
-from asd_core.model.records import Assessment, WindowScore
+from asd_core.model.records import Assessment, Cause, WindowScore
 from asd_core.workspace import demo, review
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.models import DRIFT_SHARE
+from asd_core.workspace.review import Need
 from asd_core.workspace.scoring import score_machine
 from asd_core.workspace.trend import Event, find_drifts, find_events, machine_drifts
 
@@ -39,7 +40,7 @@ def test_a_healthy_machine_seldom_drifts():
 
 def test_a_worsening_machine_comes_first_in_the_fleet(trained, wav):
     trained.machines.add("A new one")
-    assert [status.need for status in review.fleet(trained)] == ["anomalous", "recordings"]
+    assert [status.need for status in review.fleet(trained)] == [Need.ANOMALOUS, Need.RECORDINGS]
     worn = [wav(70 + n, fault="bearing", severity=1) for n in range(6)]
     undated = import_recordings(trained, [Source("x.wav", sound) for sound in worn], 1)
     score_machine(trained, 1)
@@ -47,16 +48,16 @@ def test_a_worsening_machine_comes_first_in_the_fleet(trained, wav):
     for day, clip_id in enumerate(undated.clip_ids, 2):
         trained.clips.annotate([clip_id], recorded=datetime(2025, 3, day))
     first = review.fleet(trained)[0]
-    assert (first.need, first.drift.end) == ("drifting", datetime(2025, 3, 7))
+    assert (first.need, first.drift.end) == (Need.DRIFTING, datetime(2025, 3, 7))
 
 
 def test_a_stopped_machine_comes_before_an_alarm(trained):
     hiss = 1e-4 * np.random.default_rng(0).standard_normal(16_000, np.float32)
     import_recordings(trained, Source("2025-02-20.wav", Audio(hiss, 16_000).encoded()), 1)
     score_machine(trained, 1)
-    assert review.fleet(trained)[0].need == "stopped"
-    review.decide(trained, trained.clips.get(20), "", "stopped")
-    assert review.fleet(trained)[0].need == "anomalous"
+    assert review.fleet(trained)[0].need == Need.STOPPED
+    review.decide(trained, trained.clips.get(20), "", Cause.STOPPED)
+    assert review.fleet(trained)[0].need == Need.ANOMALOUS
 
 
 def test_neighbouring_windows_make_one_event():
@@ -91,6 +92,6 @@ def test_the_demos_fan_drifts_and_no_users_machine_is_touched(workspace):
     fan = demo.start_demo(workspace)
     demo.demo_task(workspace, lambda *_: None, machine_id=fan.id, number=0)
     status = review.status(workspace, workspace.machines.get(fan.id))
-    assert (fan.synthetic, status.need, status.out_of_date) == (True, "drifting", False)
+    assert (fan.synthetic, status.need, status.out_of_date) == (True, Need.DRIFTING, False)
     assert "gross" in review.queue(workspace.scores.table(fan.id))["name"].iloc[0]
     assert workspace.clips.count(own.id) == 0

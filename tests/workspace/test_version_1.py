@@ -105,7 +105,7 @@ def test_a_model_of_every_detector_keeps_its_score(tmp_path, made, monkeypatch):
 
 
 @pytest.mark.parametrize("made", ["kept", "now"])
-def test_everything_is_there_and_the_model_keeps_its_scores(tmp_path, made):
+def test_everything_is_there_and_the_model_keeps_its_scores(tmp_path, made, work):
     if made == "kept":
         shutil.unpack_archive(KEPT, tmp_path)
     else:
@@ -119,7 +119,15 @@ def test_everything_is_there_and_the_model_keeps_its_scores(tmp_path, made):
     ]
     assert [job.state for job in workspace.jobs.all()] == ["cancelled"]
     assert [clip.name for clip in workspace.clips.of(None)] == ["REC0042.flac"]
+    before = workspace.scores.table(1)
+    assert set(before.due) == {made == "kept"}
+    assert "" not in set(before.verdict)
+    assert workspace.scores.get(8, 1).verdict == "anomalous"
+    workspace.catalogue.rows("UPDATE scores SET verdict = 'check', score = 0 WHERE stale")
+    assert [job.state for job in work(workspace)] == ["cancelled"]
+    assert not workspace.scores.table(1).due.any()
     worst = workspace.scores.table(1).iloc[0]
+    assert (worst.verdict, worst.reviewed) == ("anomalous", True)
     assert (worst.label, worst.note, worst.time) == ("faulty", "Bearing", datetime(2025, 1, 8))
     record = workspace.models.get(1)
     assert not workspace.models.is_out_of_date(record)
