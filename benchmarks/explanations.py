@@ -17,15 +17,19 @@ from asd_core.arrays import Array
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio
 from asd_core.evaluation.markdown import markdown_table
+from asd_core.explain.change import LONGEST_BURST_S
 from asd_core.explain.explanation import Explanation
 from asd_core.features.spectra import frame_length, hz_to_mel, istft, mel_to_hz, stft
-from benchmarks.planted import FAULTS, Fault
+from asd_core.model.records import Cause
+from benchmarks.planted import FAULTS, LASTING, Fault, Planter, of_any_length
 from benchmarks.sets import Machine, add_data_option, in_memory, load_set
 
 SETS = ("mimii", "valve", "gear")
 _HALVINGS = 6
 _RANDOM_DRAWS = 3
 _MOST_AREA = 0.25
+_IN_TIME_S = 0.5
+_LENGTHS = ("under a third", "to two thirds", "over two thirds", "throughout")
 _IMPACTS = ("burst", "knocks", "clicks")
 _RIGHT_WORDS = {
     "tone": (("tone",), True),
@@ -36,6 +40,9 @@ _RIGHT_WORDS = {
     "rhythm": (("rhythm",), True),
 }
 """The kinds of change that name each fault rightly, and whether they are to say "more"."""
+
+Run = tuple[Machine, str, int, int]
+"""A machine, its set, how many faults to plant, and the seed."""
 
 
 @dataclass(frozen=True)
@@ -61,12 +68,22 @@ class Outcome:
     random_cleared: float
 
 
+@dataclass(frozen=True)
+class Timing:
+    """Of a lasting fault that was planted for part of a clip, or for all of it."""
+
+    groups: tuple[str, ...]
+    error_s: float | None
+    """Of the first region's start or end, whichever is worse. None if it was never flagged."""
+    named: bool = False
+
+
 def just_flagged(model: Model, fault: Fault, rate: int) -> Array | None:
     """None if even the grossest is not flagged. A lone event is flagged as one to check."""
 
     def is_flagged(strength: float) -> bool:
         found = model.assess(in_memory("planted.wav", fault.planted(strength), rate))
-        is_event = found.cause == "event" and (found.score or 0) > found.threshold
+        is_event = found.cause == Cause.EVENT and (found.score or 0) > found.threshold
         return found.verdict == "anomalous" or (is_event and bool(fault.events))
 
     if not is_flagged(1):
@@ -135,7 +152,6 @@ def judge(
         bool(why.changes[0].moments)
         and any(first.start_s < end and start < first.end_s for start, end in fault.events)
     )
-    kinds, louder = _RIGHT_WORDS[fault.name]
     random = [
         [moved_at_random(box, healthy.duration_s, top_hz, rng) for box in boxes]
         for _ in range(_RANDOM_DRAWS)
@@ -148,7 +164,7 @@ def judge(
         fault.name,
         bool(in_band and in_time and area < _MOST_AREA),
         float(area),
-        why.changes[0].kind in kinds and why.changes[0].louder == louder,
+        _is_named(why, fault),
         float(drops[0]),
         float(drops[1:].mean()),
         bool(after[0] <= model.threshold),
@@ -156,8 +172,10 @@ def judge(
     )
 
 
-def trials(machine: Machine, count: int, seed: int) -> Iterator[Outcome | str]:
-    """An outcome for each fault, or its name if it was never flagged."""
+def planted_in(
+    machine: Machine, kinds: Sequence[Planter], count: int, seed: int
+) -> Iterator[tuple[Model, Audio, Fault, np.random.Generator]]:
+    """Each kind of fault in turn, for a held-out healthy clip."""
     split = machine.random_split(seed)
     model = asd_core.train([clip.training for clip in split.train], filter="none")
     normal = [c.source for c in split.test if model.assess(c.source).verdict == "normal"]
@@ -165,9 +183,41 @@ def trials(machine: Machine, count: int, seed: int) -> Iterator[Outcome | str]:
     for number in range(count if normal else 0):
         audio = read_audio(normal[rng.integers(len(normal))])
         healthy = Audio(audio.samples[0], audio.rate)
-        fault = FAULTS[number % len(FAULTS)](healthy, model.profile.content_hz, rng)
+        yield (
+            model,
+            healthy,
+            kinds[number % len(kinds)](healthy, model.profile.content_hz, rng),
+            rng,
+        )
+
+
+def trials(machine: Machine, count: int, seed: int) -> Iterator[Outcome | str]:
+    """An outcome for each fault, or its name if it was never flagged."""
+    for model, healthy, fault, rng in planted_in(machine, FAULTS, count, seed):
         samples = just_flagged(model, fault, healthy.rate)
         yield fault.name if samples is None else judge(model, healthy, samples, fault, rng)
+
+
+def timings(machine: Machine, set_name: str, count: int, seed: int) -> Iterator[Timing]:
+    for model, healthy, lasting, rng in planted_in(machine, LASTING, count, seed):
+        fault = of_any_length(lasting, healthy, rng)
+        ((start_s, end_s),) = fault.events
+        share = (end_s - start_s) / healthy.duration_s
+        groups = (fault.name, _LENGTHS[min(int(3 * share + 1e-6), 3)], set_name, "all")
+        samples = just_flagged(model, fault, healthy.rate)
+        if samples is None:
+            yield Timing(groups, None)
+            continue
+        why = model.explain(in_memory("planted.wav", samples, healthy.rate))
+        errors = [max(abs(b.start_s - start_s), abs(b.end_s - end_s)) for b in boxes_of(why)]
+        yield Timing(groups, next(iter(errors), np.inf), _is_named(why, fault))
+
+
+def _is_named(why: Explanation, fault: Fault) -> bool:
+    kinds, louder = _RIGHT_WORDS[fault.name]
+    if fault.name == "band noise" and any(b - a < LONGEST_BURST_S for a, b in fault.events):
+        kinds += ("burst",)
+    return any(change.kind in kinds and change.louder == louder for change in why.changes[:1])
 
 
 def _height(box: Box) -> float:
@@ -195,23 +245,43 @@ def _row(name: str, outcomes: Sequence[Outcome], never: int) -> list[object]:
     ]
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201])
-    parser.add_argument("--faults", type=int, default=48, help="for each set and seed")
-    add_data_option(parser)
-    options = parser.parse_args()
+def _timing_row(name: str, found: Sequence[Timing]) -> list[object]:
+    flagged = [(each.error_s, each.named) for each in found if each.error_s is not None]
+    if not flagged:
+        return [name, 0, len(found), *[""] * 3]
+    errors, named = np.array(flagged).T
+    figures = (
+        f"{np.mean(errors <= _IN_TIME_S):.0%}",
+        f"{np.median(errors):.2f} s",
+        f"{named.mean():.0%}",
+    )
+    return [name, len(flagged), len(found) - len(flagged), *figures]
+
+
+def timing_table(runs: Sequence[Run]) -> str:
+    found = [each for run in runs for each in timings(*run)]
+    names = ("tone", "band noise", "notch", "rhythm", *_LENGTHS, *SETS, "all")
+    headings = (
+        "Planted, of any length",
+        "Flagged",
+        "Never flagged",
+        f"Start and end within {_IN_TIME_S} s",
+        "Worse end's error (median)",
+        "Kind and direction right",
+    )
+    rows = [_timing_row(name, [each for each in found if name in each.groups]) for name in names]
+    return markdown_table(headings, rows)
+
+
+def place_table(runs: Sequence[Run]) -> str:
     outcomes: list[Outcome] = []
     never: Counter[str] = Counter()
-    for name in SETS:
-        machines = load_set(name, options.data)
-        for machine in machines:
-            for seed in options.seeds:
-                for trial in trials(machine, options.faults // len(machines), seed):
-                    if isinstance(trial, str):
-                        never.update([name, trial, "all"])
-                    else:
-                        outcomes.append(replace(trial, set=name))
+    for machine, name, count, seed in runs:
+        for trial in trials(machine, count, seed):
+            if isinstance(trial, str):
+                never.update([name, trial, "all"])
+            else:
+                outcomes.append(replace(trial, set=name))
     rows = [
         _row(name, [o for o in outcomes if name in (o.set, o.fault, "all")], never[name])
         for name in (*_RIGHT_WORDS, *SETS, "all")
@@ -226,7 +296,25 @@ def main() -> None:
         "Score's rise undone (median): regions / random",
         "Back under the threshold: regions / random",
     )
-    print(markdown_table(headings, rows))
+    return markdown_table(headings, rows)
+
+
+def main() -> None:
+    tables = {"place": place_table, "timing": timing_table}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, nargs="+", default=[200, 201])
+    parser.add_argument("--faults", type=int, default=48, help="for each set and seed")
+    parser.add_argument("--tables", nargs="+", choices=tables, default=list(tables))
+    add_data_option(parser)
+    options = parser.parse_args()
+    sets = {name: load_set(name, options.data) for name in SETS}
+    runs = [
+        (machine, name, options.faults // len(machines), seed)
+        for name, machines in sets.items()
+        for machine in machines
+        for seed in options.seeds
+    ]
+    print("\n\n".join(tables[name](runs) for name in options.tables))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Synthetic faults of known place and kind, to add to real healthy recordings."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import scipy.fft
@@ -22,6 +22,9 @@ class Fault:
     """Start and end of each, for a fault that is short."""
 
 
+Planter = Callable[[Audio, float, np.random.Generator], Fault]
+
+
 def tone(audio: Audio, top_hz: float, rng: np.random.Generator) -> Fault:
     hz = sum(_band(top_hz, rng)) / 2
     wave = np.sin(2 * np.pi * hz * _times(audio))
@@ -39,9 +42,7 @@ def burst(audio: Audio, top_hz: float, rng: np.random.Generator) -> Fault:
     low, high = _band(top_hz, rng)
     length = rng.uniform(0.1, min(0.6, audio.duration_s / 6))
     start = rng.uniform(0.1, audio.duration_s - length - 0.1)
-    times = _times(audio)
-    gate = np.clip(np.minimum(times - start, start + length - times) / 0.01, 0, 1)
-    sound = _noise(audio, low, high, rng) * gate
+    sound = _noise(audio, low, high, rng) * _gate(audio, start, start + length)
     planted = _adding(audio, sound, low, high, -25, 45)
     return Fault("burst", low, high, planted, ((start, start + length),))
 
@@ -83,6 +84,24 @@ def rhythm(audio: Audio, top_hz: float, rng: np.random.Generator) -> Fault:
 
 
 FAULTS = (tone, burst, knocks, band_noise, notch, rhythm)
+LASTING = (tone, band_noise, notch, rhythm)
+
+
+def of_any_length(fault: Fault, audio: Audio, rng: np.random.Generator) -> Fault:
+    """A lasting fault, for any time from 0.3 s up; one in six or so lasts throughout."""
+    length = min(rng.uniform(0.3, 1.2 * audio.duration_s), audio.duration_s)
+    start = float(np.clip(rng.uniform(-0.15, 1.15), 0, 1)) * (audio.duration_s - length)
+    gate = _gate(audio, start, start + length)
+
+    def planted(strength: float) -> Array:
+        return audio.samples + gate * (fault.planted(strength) - audio.samples)
+
+    return replace(fault, planted=planted, events=((start, start + length),))
+
+
+def _gate(audio: Audio, start_s: float, end_s: float) -> Array:
+    times = _times(audio)
+    return np.clip(np.minimum(times - start_s, end_s - times) / 0.01, 0, 1)
 
 
 def _times(audio: Audio) -> Array:

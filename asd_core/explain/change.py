@@ -8,6 +8,7 @@ from asd_core.arrays import Array
 Kind = Literal["tone", "clicks", "knocks", "burst", "band", "rhythm", "level", "pattern"]
 """`clicks` are the machine's own impacts, `knocks` are new ones, and `burst` is a lone new sound.
 `pattern` is what a detector objects to where no level has measurably changed."""
+LONGEST_BURST_S = 0.7
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,9 @@ class Moment:
     start_s: float
     end_s: float
 
+    def overlaps(self, other: "Moment") -> bool:
+        return self.start_s < other.end_s and other.start_s < self.end_s
+
 
 @dataclass(frozen=True)
 class Change:
@@ -43,7 +47,7 @@ class Change:
     rates_hz: tuple[float, float] | None = None
     """The rates at which it fluctuates differently, where there is no one clear rate."""
     faint: bool = False
-    """No louder than healthy peaks: `gap` is then from the sound before and after it."""
+    """The healthy windows give no measure of it: `gap` is then from the rest of its own."""
     absent: bool = False
     """One side lacks the tone or the clicks altogether: it is new if louder, lost if not."""
     share: float = 0.0
@@ -54,6 +58,11 @@ class Change:
     @property
     def louder(self) -> bool:
         return self.gap.usual > 0
+
+    @property
+    def is_stretch(self) -> bool:
+        """It is of a lasting kind, but is there for only part of the window."""
+        return bool(self.moments) and self.kind in ("tone", "band", "rhythm")
 
     def overlap(self, other: "Change") -> float:
         """The share of the narrower band that lies in the other."""

@@ -12,6 +12,7 @@ from asd_core.explain.kinds import find_changes
 from asd_core.explain.regions import MOST_MOMENTS, regions_of
 from asd_core.explain.sentences import listed, sentence, when
 from asd_core.explain.suspects import suspects, telling_moments
+from asd_core.explain.timing import timed
 from asd_core.features.timbre_words import WORDS
 
 _LEAST_SHARE_FOR_SUMMARY = 0.4
@@ -61,7 +62,7 @@ def find_event(
     stretch: tuple[float, float], comparison: Comparison, nearest: Neighbour
 ) -> Findings:
     """Of a lone event that the verdict has already placed in time."""
-    change = describe_event(comparison, Moment(*stretch))
+    change = timed(comparison, describe_event(comparison, Moment(*stretch)))
     regions = regions_of([change], comparison, nearest)
     return Findings((sentence(change),), (), (change,), tuple(regions))
 

@@ -7,7 +7,7 @@ import numpy as np
 from asd_core.arrays import Array, runs
 from asd_core.explain.change import Change, Gap, Kind, Moment
 from asd_core.explain.comparison import Comparison
-from asd_core.explain.suspects import smoothed, strongest_run
+from asd_core.explain.suspects import smoothed, widened
 
 _CLICK_CREST_DB = 12.0
 """Peaks of steady noise stand about 7 dB above its median."""
@@ -31,7 +31,7 @@ def find_impacts(
     padded = np.pad(np.maximum(sign * steady, 0), 1)
     under = np.maximum(padded[1:-1], np.maximum(padded[:-2], padded[2:]) / 2)
     own_part = sign * peaks - under
-    bands = _widened(own_part, searched)
+    bands = widened(own_part, searched)
     if own_part[bands].mean() < max(_LEAST_CHANGE_DB, 0.6 * under[bands].mean()):
         return None
     gap = comparison.gap("impacts", bands)
@@ -88,7 +88,7 @@ def describe_event(comparison: Comparison, moment: Moment) -> Change:
     first = min(first, comparison.plane.shape[1] - 1)
     heard = comparison.inside("impacts", 0, comparison.top_hz)
     during = comparison.above_median[heard, first : last + 1].mean(axis=1)
-    bands = _widened(during, heard)
+    bands = widened(during, heard)
     gap, course = comparison.gap("impacts", bands), comparison.above_median[bands].mean(axis=0)
     faint = gap.beyond < _LEAST_CHANGE_DB
     if faint:
@@ -105,17 +105,6 @@ def _from_usual_peaks(comparison: Comparison, bands: slice) -> Array:
 
 def _frames(comparison: Comparison, seconds: float) -> int:
     return round(seconds / comparison.step_s)
-
-
-def _widened(change: Array, searched: slice) -> slice:
-    """The core of a change, and its neighbours while they have changed over half as much."""
-    first, last = (searched.start + end for end in strongest_run(change[searched]))
-    least = change[first:last].mean() / 2
-    while first > 0 and change[first - 1] > least > 0:
-        first -= 1
-    while last < len(change) and change[last] > least > 0:
-        last += 1
-    return slice(first, last)
 
 
 def _with_own_clicks(comparison: Comparison, loud: Array, unchanged: Array) -> bool:

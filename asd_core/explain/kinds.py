@@ -17,6 +17,7 @@ from asd_core.explain.rhythms import (
     pulse_rate,
 )
 from asd_core.explain.suspects import Suspect, strongest_run
+from asd_core.explain.timing import timed
 from asd_core.explain.tones import find_own_tone, find_tone
 
 _MOST_SUSPECTS = 6
@@ -39,6 +40,7 @@ def find_changes(comparison: Comparison, suspects: Sequence[Suspect]) -> list[Ch
         change = replace(_identify(comparison, suspect), share=suspect.share)
         if level and change.kind in ("band", "pattern"):
             change = replace(level, share=suspect.share)
+        change = timed(comparison, change)
         for place, known in enumerate(changes):
             if _same(known, change):
                 changes[place] = _joined(comparison, known, change)
@@ -59,9 +61,10 @@ def _same(known: Change, other: Change) -> bool:
         return True
     if known.louder != other.louder:
         return False
+    if known.is_stretch or other.is_stretch:
+        return known.overlap(other) > 0
     if known.moments and other.moments:
-        first = other.moments[0]
-        return any(m.start_s < first.end_s and first.start_s < m.end_s for m in known.moments)
+        return any(moment.overlaps(other.moments[0]) for moment in known.moments)
     touching = -0.25 if known.kind == "band" else 0
     return known.kind == other.kind and known.overlap(other) > touching
 
@@ -78,7 +81,9 @@ def _pulses_in(rhythm: Change, peaks: Change) -> bool:
 
 def _joined(comparison: Comparison, known: Change, other: Change) -> Change:
     share = known.share + other.share
-    if known.kind == other.kind == "band":
+    if known.is_stretch or other.is_stretch:
+        known = known if known.is_stretch or other.share < known.share / 4 else other
+    elif known.kind == other.kind == "band":
         low_hz, high_hz = min(known.low_hz, other.low_hz), max(known.high_hz, other.high_hz)
         known = _band_change(comparison, comparison.inside("steady", low_hz, high_hz))
     elif _is_vague(known):

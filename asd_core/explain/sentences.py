@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from asd_core.clock import clock
-from asd_core.explain.change import Change, Gap, Moment
+from asd_core.explain.change import LONGEST_BURST_S, Change, Gap, Moment
 from asd_core.explain.fault_frequencies import Mechanics, match
 
 _LEAST_BEYOND_DB = 1.0
@@ -50,14 +50,15 @@ def listed(items: Sequence[str]) -> str:
 def sentence(change: Change, *, filtered: bool = False) -> str:
     where = _where(change)
     size, than = _size(change.gap)
-    than = "than the sound before and after" if change.faint else than
+    if change.faint:
+        than = "than at other times" if change.is_stretch else "than the sound before and after"
     times = when(change.moments)
     short = any(m.end_s - m.start_s < _LONGEST_CLICK_S for m in change.moments[:1])
     louder = "louder" if change.louder else "quieter"
     stronger = "stronger" if change.louder else "weaker"
     match change.kind:
         case "tone":
-            return _tone(change)
+            return f"{_tone(change)}{_lasting(change)}."
         case "clicks" if change.absent:
             return f"The usual clicks are missing: peaks {where} are {size} weaker {than}."
         case "knocks" if short or change.faint:
@@ -72,20 +73,19 @@ def sentence(change: Change, *, filtered: bool = False) -> str:
             peaks = "clicks" if short else "loudest moments"
             return f"The {peaks} are {size} {stronger} {where} {than}{times}."
         case "burst":
-            return f"There is one brief sound {where}, {size} louder {than}{times}."
+            brief = "brief " if _is_brief(change.moments[0]) else ""
+            return f"There is one {brief}sound {where}, {size} louder {than}{times}."
         case "rhythm":
-            return _rhythm(change, where)
+            return f"{_rhythm(change, where)}{_lasting(change)}."
         case "level":
             return f"The whole sound is {size} {louder} {than}, at all frequencies alike."
         case "band" if change.louder:
-            how = (
-                f"pulsing {_rate(change.rate_hz)} times a second"
-                if change.rate_hz
-                else "throughout"
-            )
-            return f"There is more {_noise(change)} {where}: {size} louder {than}, {how}."
+            how = _lasting(change, ", throughout")
+            if change.rate_hz:
+                how = f", pulsing {_rate(change.rate_hz)} times a second{_lasting(change)}"
+            return f"There is more {_noise(change)} {where}: {size} louder {than}{how}."
         case "band":
-            return f"The sound {where} is {size} quieter {than}, throughout."
+            return f"The sound {where} is {size} quieter {than}{_lasting(change, ', throughout')}."
     lead = "With the background filtered out, the" if filtered else "The"
     return (
         f"{lead} sound {where} differs from healthy in its detail, at much its usual level{times}."
@@ -140,11 +140,26 @@ def _size(gap: Gap) -> tuple[str, str]:
 def when(moments: Sequence[Moment]) -> str:
     if not moments:
         return ""
+    if len(moments) == 1 and not _is_brief(moments[0]):
+        return f" ({_from_to(moments[0])})"
     times = [seconds(t) for t in sorted(m.start_s for m in moments[:_MOST_TIMES_NAMED])]
     times = list(dict.fromkeys(times))
     if len(moments) > _MOST_TIMES_NAMED:
         return f" (at {', '.join(times)} and {len(moments) - len(times)} more)"
     return f" (at {listed(times)})"
+
+
+def _lasting(change: Change, otherwise: str = "") -> str:
+    in_order = sorted(change.moments, key=lambda moment: moment.start_s)
+    return f", {listed([_from_to(moment) for moment in in_order])}" if in_order else otherwise
+
+
+def _from_to(moment: Moment) -> str:
+    return f"from {seconds(moment.start_s)} to {seconds(moment.end_s)}"
+
+
+def _is_brief(moment: Moment) -> bool:
+    return moment.end_s - moment.start_s < LONGEST_BURST_S
 
 
 def _noise(change: Change) -> str:
@@ -161,12 +176,12 @@ def _tone(change: Change) -> str:
     assert change.tone_hz is not None
     tone, (size, than) = hertz(change.tone_hz), _size(change.gap)
     if change.moved_from_hz:
-        return f"A tone has moved from {hertz(change.moved_from_hz)} to {tone}."
+        return f"A tone has moved from {hertz(change.moved_from_hz)} to {tone}"
     if not change.absent or (change.louder and change.gap.beyond < _SURELY_NEW_DB):
-        return f"The tone at {tone} is {size} {'louder' if change.louder else 'quieter'} {than}."
+        return f"The tone at {tone} is {size} {'louder' if change.louder else 'quieter'} {than}"
     if change.louder:
-        return f"There is a new tone at {tone}, {size} louder {than}."
-    return f"The usual tone at {tone} is missing: that frequency is {size} quieter {than}."
+        return f"There is a new tone at {tone}, {size} louder {than}"
+    return f"The usual tone at {tone} is missing: that frequency is {size} quieter {than}"
 
 
 def _rhythm(change: Change, where: str) -> str:
@@ -174,8 +189,8 @@ def _rhythm(change: Change, where: str) -> str:
     if change.rate_hz is not None:
         rate = _rate(change.rate_hz)
         lead = "There is a new rhythm: the" if change.gap.beyond >= _LEAST_BEYOND_DB else "The"
-        return f"{lead} sound {where} pulses {rate} times a second, {how}."
+        return f"{lead} sound {where} pulses {rate} times a second, {how}"
     assert change.rates_hz is not None
     rates = " to ".join(f"{hz:.2g}" for hz in change.rates_hz)
     pace = f"({rates} times a second)"
-    return f"The rhythm has changed: the sound {where} swells and fades {how} {pace}."
+    return f"The rhythm has changed: the sound {where} swells and fades {how} {pace}"

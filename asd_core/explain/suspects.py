@@ -33,6 +33,17 @@ def strongest_run(values: Array) -> tuple[int, int]:
     return int(start), int(end)
 
 
+def widened(change: Array, searched: slice) -> slice:
+    """The core of a change, and its neighbours while they have changed over half as much."""
+    first, last = (searched.start + end for end in strongest_run(change[searched]))
+    least = change[first:last].mean() / 2
+    while first > 0 and change[first - 1] > least > 0:
+        first -= 1
+    while last < len(change) and change[last] > least > 0:
+        last += 1
+    return slice(first, last)
+
+
 def suspects(evidence: Sequence[tuple[BandEvidence, float]]) -> list[Suspect]:
     """From each view and the weight of its branch, the largest share first."""
     found = []

@@ -43,17 +43,17 @@ def find_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Change |
     gap = comparison.gap_of(own[around].max(), comparison.healthy("fine", around).max(axis=1))
     absent = (usual_peaks if louder else own_peaks)[around].max() < 0.75 * _AUDIBLE_DB
     hz = comparison.hz["fine"]
-    tone_hz, moved_from_hz = _peak_hz(own if louder else usual, peak, hz), None
+    tone_hz, moved_from_hz = peak_hz(own if louder else usual, peak, hz), None
     reach = max(3, round(_FARTHEST_MOVE * peak))
     near = slice(max(0, peak - reach), peak + reach + 1)
     other = near.start + int(np.argmin(tonal[near] * np.sign(tonal[changed])))
     if 0.5 < -tonal[other] / tonal[changed] < 2:
         spectrum = usual if louder else own
-        other_hz = _peak_hz(spectrum, _summit(spectrum, other), hz)
+        other_hz = peak_hz(spectrum, _summit(spectrum, other), hz)
         tone_hz, moved_from_hz = (tone_hz, other_hz) if louder else (other_hz, tone_hz)
     elif (gap.usual > 0) != louder:
         return None
-    low_hz, high_hz = _around((tone_hz, moved_from_hz or tone_hz), hz)
+    low_hz, high_hz = around_tones((tone_hz, moved_from_hz or tone_hz), hz)
     course = _level_over_time(comparison, tone_hz) + gap.usual
     if louder and np.median(course) < gap.usual - _INTERMITTENT_DB and np.sum(tonal[band] > 0) > 8:
         return None  # A brief noise has a ragged spectrum, with many peaks.
@@ -76,12 +76,12 @@ def find_own_tone(comparison: Comparison, low_hz: float, high_hz: float) -> Chan
     if not inside[tone] or abs(gap.usual) < _LEAST_OWN_TONE_DB:
         return None
     usual = comparison.usual("fine")
-    tone_hz = _peak_hz(usual, _summit(usual, places[tone]), hz)
+    tone_hz = peak_hz(usual, _summit(usual, places[tone]), hz)
     course = _level_over_time(comparison, tone_hz) + gap.usual
-    return Change("tone", *_around((tone_hz,), hz), gap, tone_hz=tone_hz, course=course)
+    return Change("tone", *around_tones((tone_hz,), hz), gap, tone_hz=tone_hz, course=course)
 
 
-def _around(tones_hz: tuple[float, ...], hz: Array) -> tuple[float, float]:
+def around_tones(tones_hz: tuple[float, ...], hz: Array) -> tuple[float, float]:
     margin = max(4 * float(hz[0]), 0.02 * tones_hz[0])
     return max(0, min(tones_hz) - margin), max(tones_hz) + margin
 
@@ -98,7 +98,7 @@ def _summit(spectrum: Array, near: int) -> int:
     return first + int(np.argmax(spectrum[first : near + _SKIRT_BINS + 1]))
 
 
-def _peak_hz(spectrum: Array, peak: int, hz: Array) -> float:
+def peak_hz(spectrum: Array, peak: int, hz: Array) -> float:
     """Between bins: the power-weighted centre of the peak."""
     around = slice(max(0, peak - 1), peak + 2)
     return float(np.average(hz[around], weights=10 ** ((spectrum[around] - spectrum[peak]) / 10)))

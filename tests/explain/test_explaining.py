@@ -56,6 +56,34 @@ def test_a_band_is_found_with_its_edges_and_size(rig, steady_model, low, high, g
     assert change.gap.usual == pytest.approx(20 * np.log10(gain), abs=1.2)
 
 
+@pytest.mark.parametrize(("start_s", "end_s"), [(1, 3), (0, 1.5), (1.2, 4), (0.5, 3.5), (0, 4)])
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda rig: rig.tone(1500, 0.02), "There is a new tone at 1,500 Hz"),
+        (lambda rig: 5 * rig.noise(7, 3000, 5000), "There is more hiss between"),
+        (lambda rig: -0.95 * rig.noise(100, 3000, 5000), "dB quieter"),
+        (lambda rig: np.sin(2 * np.pi * 11 * rig.times) * rig.noise(100, 3e3, 5e3), "pulses 11"),
+    ],
+)
+def test_a_change_is_given_its_own_start_and_end(rig, steady_model, change, words, start_s, end_s):
+    during = (rig.times >= start_s) & (rig.times < end_s)
+    why = steady_model.explain(rig.source(rig.steady(100) + during * change(rig)))
+    first, said = why.regions[0], " ".join([why.summary, *why.further])
+    assert (first.start_s, first.end_s) == pytest.approx((start_s, end_s), abs=0.25)
+    assert words in said
+    is_told = f"from {first.start_s:.1f} s to {first.end_s:.1f} s" in said
+    assert is_told == (end_s - start_s < 4)
+    assert not (is_told and "throughout" in why.summary)
+
+
+def test_a_tone_that_pauses_has_a_region_on_either_side(rig, steady_model):
+    sounding = (rig.times < 1.5) | (rig.times > 2.8)
+    why = steady_model.explain(rig.source(rig.steady(100) + sounding * rig.tone(1500, 0.02)))
+    ends = [time for region in why.regions[:2] for time in (region.start_s, region.end_s)]
+    assert ends == pytest.approx([0, 1.5, 2.8, 4], abs=0.15)
+
+
 def test_beyond_any_healthy_recording_is_true_of_each_of_them(rig, steady_model):
     samples = rig.steady(100) + 2 * rig.noise(100, 3000, 4400)
     change = steady_model.explain(rig.source(samples)).changes[0]
