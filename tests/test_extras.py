@@ -12,7 +12,10 @@ import asd_core
 from asd_core import extras
 from asd_core.detectors import weights
 from asd_core.errors import AsdError
+from asd_core.progress import silent
 from asd_core.synthetic.machines import machine_sound
+from asd_core.workspace import demo
+from asd_core.workspace.workspace import Workspace
 
 ROOT = Path(__file__).parents[1]
 PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
@@ -99,3 +102,13 @@ def test_a_saved_model_scores_or_names_the_extra(uninstall, tmp_path, name, extr
             asd_core.load_model(model).score(clip)
     else:
         assert asd_core.load_model(model).score(clip).score.notna().all()
+
+
+def test_the_demo_queues_only_what_is_installed(uninstall, tmp_path):
+    uninstall()
+    workspace = Workspace(tmp_path)
+    machine = workspace.machines.add("Fan", synthetic=True)
+    demo.supplement_task(workspace, silent, machine_id=machine.id, number=0)
+    assert [job.title for job in workspace.jobs.all()] == [
+        "Training bands with the spectral filter for Fan"
+    ]
