@@ -1,13 +1,12 @@
 """Reads any recording by its content, in blocks, at its own rate and with all its channels.
 
 libsndfile reads the plain lossless formats, several times faster than FFmpeg does. FFmpeg,
-through PyAV, reads the rest, and files whose header does not know their length.
+through PyAV, reads the rest, and files that are damaged or whose header gives no length.
 """
 
 import io
 import os
 import re
-import struct
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -18,16 +17,24 @@ import soundfile
 
 from asd_core import limits
 from asd_core.arrays import Array
+from asd_core.audio.chunks import ChunkedFile, Spans
+from asd_core.audio.measurements import read_signal
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import DecoderStream, Source
+from asd_core.clock import clock
 from asd_core.errors import UnusableAudioError
 
 BLOCK_VALUES = 2**20
-_LOSSLESS_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC")
+_PLAIN_MAGIC = (b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"fLaC")
 _WRONG_SIZE = re.compile(r"(?:data|SSND|Riff size) : (\d+) \(should be (\d+)\)")
 """In libsndfile's log, the only place where it tells that a file is cut short."""
 _UNKNOWN_LENGTH = "The file's header does not give its length; all the sound in it was read."
 _CUT_SHORT = "The file is cut short or damaged; the sound that it still holds was read."
+_LONGER = "The file holds more sound than its header says; all of it was read."
+_SAMPLE_BYTES = {"FLOAT": 4, "DOUBLE": 8, "PCM_16": 2, "PCM_24": 3, "PCM_32": 4}
+_SAMPLE_BYTES |= dict.fromkeys(("PCM_U8", "PCM_S8", "ULAW", "ALAW"), 1)
+_LEAST_SURPLUS_S = 0.05
+"""Fewer stray bytes than this are padding or a signature."""
 
 
 @dataclass
@@ -70,8 +77,11 @@ def open_decoder(source: Source, *, start_s: float = 0) -> Iterator[Decoder]:
             raise UnusableAudioError(
                 "This is a damaged zip, or a zip under another name. Unpack it and give the folder."
             )
-        stream.seek(0)
-        decoder = _lossless(stream, head, stack, start_s) or _ffmpeg(stream, head, stack, start_s)
+        decoder = (
+            _libsndfile(stream, head, stack, start_s)
+            or _signal(stream, start_s)
+            or _ffmpeg(stream, head, stack, start_s)
+        )
         if not limits.LOWEST_RATE <= decoder.rate <= limits.HIGHEST_RATE:
             raise UnusableAudioError(
                 f"The sample rate is {decoder.rate:,} Hz. Record at between "
@@ -104,71 +114,113 @@ def read_audio(source: Source, *, start_s: float = 0, duration_s: float | None =
         return Audio(np.concatenate(blocks, axis=1)[:, :wanted], decoder.rate)
 
 
-def _declared_wav_bytes(head: bytes) -> int | None:
-    """The size that a WAV's header gives its sound. Neither library tells when there is none."""
-    position = 12
-    while head.startswith(b"RIFF") and position + 8 <= len(head):
-        name, size = struct.unpack_from("<4sI", head, position)
-        if name == b"data":
-            return int(size)
-        position += 8 + size + size % 2
-    return None
-
-
 def _sound_file(stream: IO[bytes]) -> soundfile.SoundFile:
     """By descriptor where that works, since libsndfile then reads without calling back."""
+    stream.seek(0)
     if os.name == "posix" and isinstance(stream, io.FileIO):
         return soundfile.SoundFile(os.dup(stream.fileno()))
     return soundfile.SoundFile(DecoderStream(stream))
 
 
-def _lossless(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) -> Decoder | None:
-    if not head.startswith(_LOSSLESS_MAGIC):
+def _libsndfile(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) -> Decoder | None:
+    if not head.startswith(_PLAIN_MAGIC):
         return None
+    # Before the decoder opens it, since the two share one position in the file.
+    chunks = ChunkedFile(stream)
+    sound, spans = chunks.sound(), chunks.sound_spans()
+    # libsndfile refuses a file with a second header in it.
+    first = Spans(stream, [(0, spans[0][1])]) if len(spans) > 1 else stream
     try:
-        file = stack.enter_context(_sound_file(stream))
+        file = stack.enter_context(_sound_file(first))  # type: ignore[arg-type]
     except soundfile.SoundFileError:
         return None
     if not 0 < file.frames < 2**62:
         return None
+    encoding = f"{file.format} {file.subtype}"
+    is_lossy = not file.subtype.startswith(("PCM", "FLOAT", "DOUBLE", "DWVW"))
     notes = []
-    if _declared_wav_bytes(head) == 0xFFFFFFFF:
+    if sound and sound.size == 0xFFFFFFFF:
         notes.append(_UNKNOWN_LENGTH)
     elif any(int(said) > int(held) for said, held in _WRONG_SIZE.findall(file.extra_info)):
         notes.append(_CUT_SHORT)
+    surplus = sum(end - start for start, end in spans) / max(sound.size, 1) - 1 if sound else 0
+    if surplus * file.frames > _LEAST_SURPLUS_S * file.samplerate:
+        if file.subtype not in _SAMPLE_BYTES:
+            return _ffmpeg(stream, head, stack, start_s, is_longer=True)
+        file = stack.enter_context(_bare_samples(stream, head, spans, file))
+        notes = notes or [_LONGER]
 
     def blocks() -> Iterator[Array]:
-        position = min(round(start_s * file.samplerate), file.frames)
-        while position < file.frames:
-            wanted = min(BLOCK_VALUES // file.channels, file.frames - position)
-            # A failed read keeps what it decoded but not the count, which the marks recover.
-            block = np.full((wanted, file.channels), np.inf, np.float32)
-            try:
-                if position != file.tell():
-                    file.seek(position)
-                count = len(file.read(out=block))
-            except soundfile.SoundFileError:
-                count = int(np.count_nonzero(block[:, -1] != np.inf))
-            if count:
-                yield block[:count].T
-            if count < wanted:
-                notes[:] = [_CUT_SHORT]
-                return
-            position += count
+        position = start = min(round(start_s * file.samplerate), file.frames)
+        for block in _sound_file_blocks(file, start):
+            position += block.shape[1]
+            yield block
+        if position < file.frames:
+            # libsndfile stops at a damaged frame, and FFmpeg reads on.
+            rest = _ffmpeg(stream, head, stack, position / file.samplerate)
+            if (rest.rate, rest.channels) == (file.samplerate, file.channels):
+                yield from rest.blocks()
+            notes[:] = rest.notes or [_CUT_SHORT]
 
     duration_s = file.frames / file.samplerate
-    encoding = f"{file.format} {file.subtype}"
-    is_lossy = not file.subtype.startswith(("PCM", "FLOAT", "DOUBLE"))
     return Decoder(file.samplerate, file.channels, duration_s, encoding, is_lossy, blocks(), notes)
 
 
-def _ffmpeg(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) -> Decoder:
+def _bare_samples(
+    stream: IO[bytes], head: bytes, spans: list[tuple[int, int]], like: soundfile.SoundFile
+) -> soundfile.SoundFile:
+    frame = _SAMPLE_BYTES[like.subtype] * like.channels
+    whole = [(start, end - (end - start) % frame) for start, end in spans]
+    is_big = head.startswith((b"RIFX", b"FORM")) and like.endian != "LITTLE"
+    return soundfile.SoundFile(
+        DecoderStream(Spans(stream, whole)),  # type: ignore[arg-type]
+        samplerate=like.samplerate,
+        channels=like.channels,
+        subtype=like.subtype,
+        endian="BIG" if is_big else "LITTLE",
+        format="RAW",
+    )
+
+
+def _sound_file_blocks(file: soundfile.SoundFile, start: int) -> Iterator[Array]:
+    """As far as they can be read."""
+    # Telephone codecs cannot seek, so they are read from their start.
+    position = start if file.seekable() else 0
+    while position < file.frames:
+        wanted = min(BLOCK_VALUES // file.channels, file.frames - position)
+        try:
+            if file.seekable() and position != file.tell():
+                file.seek(position)
+            block = file.read(wanted, "float32", always_2d=True)
+        except soundfile.SoundFileError:
+            return
+        if len(kept := block[max(0, start - position) :]):
+            yield kept.T
+        if len(block) < wanted:
+            return
+        position += wanted
+
+
+def _signal(stream: IO[bytes], start_s: float) -> Decoder | None:
+    if not (audio := read_signal(stream)):
+        return None
+    channels, length = audio.samples.shape
+    step = max(1, BLOCK_VALUES // channels)
+    starts = range(round(start_s * audio.rate), length, step)
+    blocks = (audio.samples[:, start : start + step] for start in starts)
+    return Decoder(audio.rate, channels, audio.duration_s, "measured values", False, blocks)
+
+
+def _ffmpeg(
+    stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float, *, is_longer: bool = False
+) -> Decoder:
     from asd_core.audio.ffmpeg import open_track
 
+    sound = ChunkedFile(stream).sound()
     stream.seek(0)
-    track = stack.enter_context(open_track(stream))
+    track = stack.enter_context(open_track(stream, ignore_length=is_longer))
     unknown = head.startswith(b"fLaC") and track.duration_s is None
-    notes = [_UNKNOWN_LENGTH] if unknown or _declared_wav_bytes(head) == 0 else []
+    notes = [_UNKNOWN_LENGTH] if unknown or (sound and not sound.size) else [_LONGER] * is_longer
 
     def blocks() -> Iterator[Array]:
         skip = round(start_s * track.rate)
@@ -176,7 +228,10 @@ def _ffmpeg(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float) ->
             if skip < block.shape[1]:
                 yield block[:, skip:]
             skip = max(0, skip - block.shape[1])
-        if track.damaged:
+        if holes := track.holes_s:
+            where = f"in {len(holes)} places, from" if len(holes) > 1 else "at"
+            notes.append(f"The file is damaged {where} {clock(holes[0])}; the rest was read.")
+        if track.ends_damaged:
             notes.append(_CUT_SHORT)
 
     duration_s = None if notes else track.duration_s

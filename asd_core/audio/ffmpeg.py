@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import IO
 
 import av
@@ -13,7 +14,15 @@ from asd_core.errors import UnusableAudioError
 
 _FRAMES_A_BLOCK = 64
 # Playlist formats stay out: they can name other files and URLs.
-_MEDIA_FORMATS = "wav,w64,aiff,caf,au,flac,wv,mp3,aac,ogg,mov,matroska,amr,asf,avi"
+_MEDIA_FORMATS = "wav,w64,aiff,caf,au,flac,wv,mp3,aac,ogg,mov,matroska,amr,asf,avi,"
+_MEDIA_FORMATS += "mpegts,mpeg,flv,ac3,eac3,ape,tta"
+_MOST_BAD_READS = 100
+_MOST_STRAY_FRAMES = 8
+_LEAST_HOLE_S = 0.2
+"""Shorter jumps in time are how live recordings are stamped, unless a packet failed."""
+_LONGEST_FILLED_S = 30
+_SPOILED_AFTER = 2
+"""A lossy frame is built on those before it."""
 
 
 class Track:
@@ -35,25 +44,72 @@ class Track:
             name.lower(): value.encode(errors="ignore").decode()
             for name, value in container.metadata.items()
         }
-        self.damaged = False
+        self.holes_s: list[float] = []
+        """Where damage was read past. It comes out as digital silence, which is never scored."""
+        self.ends_damaged = False
+        # Otherwise a decoder passes on the noise that it makes of a damaged frame.
+        stream.codec_context.options = {"err_detect": "crccheck+bitstream+buffer+explode"}
         self._converter = av.AudioResampler(format="flt")
 
     def blocks(self) -> Iterator[Array]:
-        pending: list[Array] = []
-        try:
-            for frame in self._container.decode(self._stream):
-                if (frame.sample_rate, frame.layout.nb_channels) != (self.rate, self.channels):
+        pieces = self._pieces()
+        while some := list(islice(pieces, _FRAMES_A_BLOCK)):
+            yield np.concatenate(some, axis=1)
+
+    def _pieces(self) -> Iterator[Array]:
+        """A frame behind, since in a lossy file the frame before the damage may share in it."""
+        held = np.zeros((self.channels, 0), np.float32)
+        # FLAC numbers its samples, and its parser drops a bad frame without a word.
+        least_hole_s = 0.001 if self._container.format.name == "flac" else _LEAST_HOLE_S
+        due_s: float | None = None
+        count = spoiled = 0
+        for frame in self._frames():
+            if frame is None:
+                self.ends_damaged = True
+                continue
+            lost_s = 0.0 if due_s is None or frame.time is None else frame.time - due_s
+            if count and (self.ends_damaged or lost_s > least_hole_s):
+                if not self.holes_s or count / self.rate > self.holes_s[-1] + 1:
+                    self.holes_s.append(count / self.rate)
+                lost = round(lost_s * self.rate) if 0 < lost_s < _LONGEST_FILLED_S else 0
+                # Always some silence, or the join would be heard as a click.
+                hole = np.zeros((self.channels, lost or frame.samples), np.float32)
+                yield held * (not self.is_lossy)
+                held, count, spoiled = hole, count + hole.shape[1], _SPOILED_AFTER * self.is_lossy
+            self.ends_damaged = False
+            yield held
+            held = self._as_float(frame) * (not spoiled)
+            count, spoiled = count + frame.samples, max(0, spoiled - 1)
+            start_s = due_s if frame.time is None else frame.time
+            due_s = None if start_s is None else start_s + frame.samples / self.rate
+        yield held
+
+    def _frames(self) -> Iterator[av.AudioFrame | None]:
+        """None for what could not be decoded."""
+        strays = 0
+        for packet in self._packets():
+            try:
+                frames = None if packet is None else self._stream.decode(packet)
+            except av.FFmpegError:
+                frames = None
+            if frames is None:
+                yield None
+            for frame in frames or ():
+                fits = (frame.sample_rate, frame.layout.nb_channels) == (self.rate, self.channels)
+                strays = 0 if fits else strays + 1
+                if strays > _MOST_STRAY_FRAMES:
                     raise UnusableAudioError(
                         "The rate or the channels change within the file. Export it as one WAV."
                     )
-                pending.append(self._as_float(frame))
-                if len(pending) == _FRAMES_A_BLOCK:
-                    yield np.concatenate(pending, axis=1)
-                    pending = []
-        except av.FFmpegError:
-            self.damaged = True
-        if pending:
-            yield np.concatenate(pending, axis=1)
+                yield frame if fits else None
+
+    def _packets(self) -> Iterator["av.Packet[av.AudioStream] | None"]:
+        for _ in range(_MOST_BAD_READS):
+            try:
+                yield from self._container.demux(self._stream)
+                return
+            except av.FFmpegError:
+                yield None
 
     def _as_float(self, frame: av.AudioFrame) -> Array:
         # Interleaved, since PyAV miscounts the planes of frames with eight channels or more.
@@ -62,14 +118,17 @@ class Track:
 
 
 @contextmanager
-def open_track(stream: IO[bytes], *, for_tags: bool = False) -> Iterator[Track]:
+def open_track(
+    stream: IO[bytes], *, for_tags: bool = False, ignore_length: bool = False
+) -> Iterator[Track]:
     # Searching a WAV's samples for a compressed stream takes 15 times as long as its header.
     haste = {"max_probe_packets": "1"} if for_tags else {}
+    length = {"ignore_length": "1"} if ignore_length else {}
     try:
         container = av.open(
             DecoderStream(stream),
             "r",
-            container_options={"format_whitelist": _MEDIA_FORMATS, **haste},
+            container_options={"format_whitelist": _MEDIA_FORMATS, **haste, **length},
         )
     except av.FFmpegError as error:
         raise UnusableAudioError(

@@ -2,32 +2,26 @@
 
 import hashlib
 import io
-import lzma
 import os
-import shutil
-import tempfile
-import zipfile
-import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
+from zipfile import ZipInfo
 
-from asd_core import limits
-from asd_core.errors import AsdError, UnusableAudioError
+from asd_core.atomic import is_stream
+from asd_core.audio import kinds, zips
+from asd_core.audio.folders import list_folder
+from asd_core.errors import AsdError, PassedOverWarning, UnreadableFileError, UnusableAudioError
 
-MEDIA_SUFFIXES = frozenset(
-    ".wav .wave .bwf .rf64 .w64 .aif .aiff .aifc .caf .au .flac .wv .mp3 .m4a .aac .ogg .oga "
-    ".opus .webm .mka .mkv .mp4 .m4v .mov .3gp .amr .wma .avi".split()
-)
 _GIVE_RECORDINGS = "Give sound files, or folders or zips of them."
 NOTHING_FOUND = f"No recordings were found. {_GIVE_RECORDINGS}"
+_EMPTY = "It holds no recordings. Check that it is the one you meant."
+_NO_SOUND = "It is no sound file, nor a signal with a sample rate, so it was passed over."
+_UNFINISHED = "It is named as an unfinished or spare copy, so it was passed over."
 _MOST_NAMED = 5
-_MOST_UNPACKED_IN_MEMORY = 64 * 2**20
-# RuntimeError is zipfile's word for a password, and covers an unknown compression method.
-READ_ERRORS = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True)
@@ -39,18 +33,20 @@ class Source:
     origin: Path | bytes = field(repr=False)
     members: tuple[str, ...] = ()
     """The path through nested zips."""
-    is_empty: bool = False
-    """A folder or zip with no recordings, listed only so that it is named."""
+    refusal: str = ""
+    """Why it cannot be opened, for what is listed only so that it is named."""
+    is_passed_over: bool = False
+    """It lay among the recordings and is none, so it gets no verdict."""
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        if self.is_empty:
-            raise UnusableAudioError("It holds no recordings. Check that it is the one you meant.")
+        if self.refusal:
+            raise UnusableAudioError(self.refusal)
         try:
             with self._stream() as stream:
                 yield stream
-        except READ_ERRORS as error:
-            raise UnusableAudioError(_unreadable(error)) from error
+        except zips.READ_ERRORS as error:
+            raise _unreadable(error) from error
 
     def content_hash(self) -> str:
         with self.open() as stream:
@@ -58,7 +54,7 @@ class Source:
 
     def _stream(self) -> IO[bytes]:
         if self.members:
-            return _unpacked(_archive(self.origin, self.members[:-1]), self.members[-1])
+            return zips.unpacked(zips.archive(self.origin, self.members[:-1]), self.members[-1])
         return (
             io.BytesIO(self.origin)
             if isinstance(self.origin, bytes)
@@ -89,7 +85,10 @@ def find_sources(paths: Paths) -> list[Source]:
 
     Whatever is named outright is always listed, so that it gets a verdict or a cause.
     """
-    return refusing_all_empty([source for path in each_path(paths) for source in sources_in(path)])
+    found = refusing_all_empty([each for path in each_path(paths) for each in sources_in(path)])
+    if remark := passed_over_remark(found):
+        warnings.warn(remark, PassedOverWarning, stacklevel=2)
+    return [source for source in found if not source.is_passed_over]
 
 
 def each_path(paths: Paths) -> Iterable[PathLike]:
@@ -97,21 +96,51 @@ def each_path(paths: Paths) -> Iterable[PathLike]:
 
 
 def sources_in(path: PathLike) -> list[Source]:
-    """A folder or zip that holds no recordings stands for itself."""
+    """With what is passed over. A folder or zip that holds no recordings stands for itself."""
     if isinstance(path, Source):
         given, found = path, _expand(path)
-    elif Path(path).is_dir():
-        given, found = _file(path), [item for file in _walk(Path(path)) for item in _expand(file)]
+    elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises inside a closed folder)
+        given, found = _file(path), _in_folder(Path(path))
     else:
         given, found = _file(path), _in_zip(Path(path)) or _expand(_file(path))
-    return found or [replace(given, is_empty=True)]
+    if given.is_passed_over or not all(source.is_passed_over for source in found):
+        return found
+    return [replace(given, refusal=_EMPTY), *found]
+
+
+def screened(source: Source) -> Source:
+    """Marked as passed over unless its name or its content says that it is a recording."""
+    if source.refusal or kinds.is_named_like_recording(source.name):
+        return source
+    if kinds.is_unfinished(source.name):
+        return _passed_over(source, _UNFINISHED)
+    try:
+        with source.open() as stream:
+            return source if kinds.holds_sound(stream) else _passed_over(source, _NO_SOUND)
+    except UnusableAudioError as error:
+        return _passed_over(source, str(error))
+
+
+def deleted_folder(source: Source) -> Source:
+    return _passed_over(source, "It holds deleted files or old copies, so it was passed over.")
+
+
+def passed_over_remark(sources: Sequence[Source]) -> str:
+    others = [source for source in sources if source.is_passed_over]
+    if not others:
+        return ""
+    return f"Passed over, as deleted or as no sound that can be read: {_some_names(others)}."
 
 
 def refusing_all_empty(sources: list[Source]) -> list[Source]:
-    if sources and all(source.is_empty for source in sources):
-        names = ", ".join(source.name for source in sources[:_MOST_NAMED])
-        raise AsdError(f"No recordings were found in {names}. {_GIVE_RECORDINGS}")
-    return sources
+    if not sources or not all(source.refusal for source in sources):
+        return sources
+    empty = [source for source in sources if source.refusal == _EMPTY]
+    refused = [s for s in sources if s.refusal != _EMPTY and not s.is_passed_over]
+    said = [f"No recordings were found{f' in {_some_names(empty)}' if empty else ''}."]
+    said += [f"{source.name}: {source.refusal}" for source in refused[:_MOST_NAMED]]
+    said += [passed_over_remark(sources), "" if refused else _GIVE_RECORDINGS]
+    raise AsdError(" ".join(filter(None, said)))
 
 
 def one_source(path: PathLike) -> Source:
@@ -122,11 +151,13 @@ def one_source(path: PathLike) -> Source:
     return sources[0]
 
 
-def is_recording_or_zip(relative_name: str) -> bool:
-    """False for what systems and other programs leave beside recordings."""
-    path = PurePosixPath(relative_name.replace("\\", "/"))
-    hidden = any(p == "__MACOSX" or (p.startswith(".") and p != "..") for p in path.parts)
-    return not hidden and (path.suffix.lower() in MEDIA_SUFFIXES or _is_zip(path.name))
+def _some_names(sources: Sequence[Source]) -> str:
+    more = f" and {len(sources) - _MOST_NAMED:,} more" if len(sources) > _MOST_NAMED else ""
+    return ", ".join(source.name for source in sources[:_MOST_NAMED]) + more
+
+
+def _passed_over(source: Source, cause: str) -> Source:
+    return replace(source, refusal=cause, is_passed_over=True)
 
 
 def _file(path: str | os.PathLike[str]) -> Source:
@@ -136,127 +167,77 @@ def _file(path: str | os.PathLike[str]) -> Source:
 
 def _in_zip(path: Path) -> list[Source]:
     """What a name such as `new.zip/pump/0042.wav`, as results give it, stands for."""
-    holder = next((p for p in path.parents if _is_zip(p.name) and p.is_file()), None)
+    holder = next((p for p in path.parents if kinds.is_zip(p.name) and p.is_file()), None)
     inside = _expand(_file(holder)) if holder else []
     return [source for source in inside if Path(source.name).is_relative_to(path)]
 
 
-def refuse_to_overwrite_recording(path: str | os.PathLike[str], what: str) -> None:
-    """A slip such as `--out *.wav` must not cost a recording."""
-    if is_recording_or_zip(Path(path).name):
-        raise AsdError(f"{path} is named like a recording. Give another name, such as {what}.")
+def _in_folder(folder: Path) -> list[Source]:
+    listing = list_folder(folder)
+    found = {path: [deleted_folder(_file(path))] for path in listing.bins}
+    found |= {path: [replace(_file(path), refusal=why)] for path, why in listing.unreadable.items()}
+    found |= {path: sources_in_file(_file(path)) for path in listing.files}
+    return [source for path in sorted(found) for source in found[path]]
 
 
-def _is_zip(name: str) -> bool:
-    return name.lower().endswith(".zip")
-
-
-def _walk(folder: Path) -> Iterator[Source]:
-    seen = set()
-    files = []
-    for parent, children, names in os.walk(folder, followlinks=True):
-        seen.add(os.path.realpath(parent))
-        children[:] = [c for c in children if os.path.realpath(Path(parent, c)) not in seen]
-        files += [Path(parent, name) for name in names]
-    for file in sorted(files):
-        if is_recording_or_zip(file.relative_to(folder).as_posix()):
-            yield _file(file)
+def sources_in_file(source: Source) -> list[Source]:
+    """Of a file that was met in a folder, rather than named."""
+    # Opening a pipe would wait for ever.
+    if isinstance(source.origin, Path) and is_stream(source.origin):
+        return [_passed_over(source, _NO_SOUND)]
+    return _expand(screened(source))
 
 
 def _expand(source: Source) -> list[Source]:
-    """The recordings in a zip and its inner zips. One that will not open stands for itself."""
+    """What a zip and its inner zips hold. One that will not open stands for itself."""
     found: list[Source] = []
     pending = [source]
     entries = size = 0
     while pending:
         item = pending.pop()
-        listing = _listing(item) if _is_zip(item.name) else None
-        if listing is None:
-            found.append(item)
+        if item.refusal or not kinds.is_zip(item.name):
+            found.append(screened(item) if item is not source else item)
             continue
-        entries += len(listing)
-        size += sum(info.file_size for info in listing)
-        _check_zip(source.name, entries, size, depth=len(item.members) + 1)
-        wanted = [i for i in listing if i.filename[-1:] != "/" and is_recording_or_zip(i.filename)]
-        pending += [
-            replace(item, name=f"{item.name}/{_shown(i)}", members=(*item.members, i.filename))
-            for i in sorted(wanted, key=_shown, reverse=True)
-        ]
+        try:
+            if cause := zips.past_limit(depth=len(item.members) + 1):
+                raise UnusableAudioError(cause)
+            listing = zips.archive(item.origin, item.members).infolist()
+        except UnusableAudioError as error:
+            found.append(replace(item, refusal=str(error)))
+        except (*zips.READ_ERRORS, ValueError):
+            found.append(item)
+        else:
+            entries += len(listing)
+            size += sum(info.file_size for info in listing)
+            if cause := zips.past_limit(entries, size):
+                return [replace(source, refusal=cause)]
+            pending += reversed(_members(item, listing))
     return found
 
 
-def _listing(source: Source) -> list[zipfile.ZipInfo] | None:
-    try:
-        return _archive(source.origin, source.members).infolist()
-    except (*READ_ERRORS, ValueError):
-        return None
+def _members(holder: Source, listing: list[ZipInfo]) -> list[Source]:
+    found = []
+    for info in sorted(listing, key=zips.shown_name):
+        name = zips.shown_name(info)
+        if not name or name.endswith("/") or kinds.is_litter(name):
+            continue
+        if deleted := kinds.bin_around(name):
+            found.append(deleted_folder(replace(holder, name=f"{holder.name}/{deleted}")))
+        else:
+            members = (*holder.members, info.filename)
+            found.append(replace(holder, name=f"{holder.name}/{name}", members=members))
+    return list(dict.fromkeys(found))
 
 
-def _check_zip(name: str, entries: int, size: int, depth: int) -> None:
-    if entries > limits.MOST_ZIP_ENTRIES:
-        excess = f"has over {limits.MOST_ZIP_ENTRIES:,} entries"
-    elif size > limits.MOST_ZIP_BYTES:
-        excess = f"unpacks to over {limits.MOST_ZIP_BYTES // limits.GIB} GiB"
-    elif depth > limits.MOST_ZIP_DEPTH:
-        excess = f"nests zips over {limits.MOST_ZIP_DEPTH} deep"
-    else:
-        return
-    raise AsdError(f"{name} {excess}, which is past the limit. Unpack it and give the folder.")
-
-
-def _shown(info: zipfile.ZipInfo) -> str:
-    name = info.filename.replace("\\", "/")
-    try:
-        # macOS writes UTF-8 names without the flag that says so.
-        return name if info.flag_bits & 0x800 else name.encode("cp437").decode()
-    except UnicodeError:
-        return name
-
-
-def _archive(origin: Path | bytes, members: tuple[str, ...]) -> zipfile.ZipFile:
-    # A forked worker must not share a file position with its parent.
-    changed = origin.stat().st_mtime_ns if isinstance(origin, Path) else 0
-    return _open_archive(origin, members, (os.getpid(), changed))
-
-
-@lru_cache(maxsize=limits.MOST_ZIP_DEPTH + 1)
-def _open_archive(origin: Path | bytes, members: tuple[str, ...], stamp: object) -> zipfile.ZipFile:
-    """Cached, since reading a data set's directory again for each clip is quadratic."""
-    if not members:
-        return zipfile.ZipFile(io.BytesIO(origin) if isinstance(origin, bytes) else origin)
-    outer = _archive(origin, members[:-1])
-    if outer.getinfo(members[-1]).file_size > limits.MOST_INNER_ZIP_BYTES:
-        raise AsdError(
-            f"{members[-1]} is a zip of over {limits.MOST_INNER_ZIP_BYTES // limits.GIB} GiB "
-            "inside another zip. Unpack the outer one and give the folder."
-        )
-    return zipfile.ZipFile(io.BytesIO(outer.read(members[-1])))
-
-
-def _unpacked(archive: zipfile.ZipFile, member: str) -> IO[bytes]:
-    """Whole, so that its checksum is tested before any of it is trusted, and seeking is quick."""
-    if archive.getinfo(member).file_size > limits.MOST_ZIPPED_CLIP_BYTES:
-        raise UnusableAudioError(
-            f"It unpacks to over {limits.MOST_ZIPPED_CLIP_BYTES // limits.GIB} GiB, which is past "
-            "the limit for a file in a zip. Unpack it and give the folder."
-        )
-    with ExitStack() as on_error:
-        copy = on_error.enter_context(tempfile.SpooledTemporaryFile(_MOST_UNPACKED_IN_MEMORY))
-        try:
-            with archive.open(member) as packed:
-                shutil.copyfileobj(packed, copy)
-        except ValueError as error:
-            raise zipfile.BadZipFile from error
-        copy.seek(0)
-        on_error.pop_all()
-        return copy
-
-
-def _unreadable(error: BaseException) -> str:
+def _unreadable(error: BaseException) -> UnusableAudioError:
     if isinstance(error, FileNotFoundError):
-        return "There is no such file. Check the path."
+        return UnreadableFileError("There is no such file. Check the path.")
     if isinstance(error, OSError) and error.strerror:
-        return f"The file could not be read ({error.strerror}). Check that you can open it."
+        return UnreadableFileError(
+            f"The file could not be read ({error.strerror}). Check that you can open it."
+        )
     if "encrypted" in str(error):
-        return "The zip has a password. Unpack it and give the folder."
-    return "The zip is damaged here, or packed in a way that cannot be read. Pack it again."
+        return UnusableAudioError("The zip has a password. Unpack it and give the folder.")
+    return UnusableAudioError(
+        "The zip is damaged here, or packed in a way that cannot be read. Pack it again."
+    )

@@ -65,13 +65,14 @@ def command(
     """Say why recordings scored as they did: what changed, when, and how surely."""
     from asd_core.api import load_model
     from asd_core.audio.sources import find_sources
+    from asd_core.destinations import REPORT, check_destination
     from asd_core.explain.recording import explain_recording, model_facts
 
     mechanics = _mechanics(rpm, bearing, teeth, blades)
     at_s = None if at is None else read_time(at)
     stretches = [parse_stretch(text) for text in exclude or ()]
-    if out and out.suffix.lower() not in (".html", ".htm"):
-        raise AsdError(f"The report is a web page, so end its name in .html, unlike {out}.")
+    if out:
+        check_destination(out, REPORT, [model_file, *clips])
     model, sources = load_model(model_file), find_sources(clips)
     if at is not None and len(sources) > 1:
         raise AsdError(f"--at is a time in one recording, but {len(sources)} were given.")

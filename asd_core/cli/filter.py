@@ -18,16 +18,11 @@ def command(
     from asd_core.api import load_model
     from asd_core.audio.sources import one_source
     from asd_core.cli.output import SOME_UNUSABLE, progress_bar, remark
-    from asd_core.errors import AsdError, UnusableAudioError
+    from asd_core.destinations import FILTERED, check_destination
+    from asd_core.errors import UnusableAudioError
     from asd_core.explain.listening import Filtering
 
-    for given in (model, clip):
-        if out.exists() and given.exists() and out.samefile(given):
-            raise AsdError(f"--out would overwrite {given}. Give another name.")
-    if out.suffix.lower() != ".wav":
-        raise AsdError(
-            f"The filtered sound is written as WAV. Give a name that ends in .wav, not {out.name}."
-        )
+    check_destination(out, FILTERED, [model, clip])
     loaded = load_model(model)
     try:
         filtering = Filtering(loaded, one_source(clip))

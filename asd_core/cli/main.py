@@ -1,12 +1,15 @@
 """The asd command. Each subcommand's module imports its heavy parts only when it runs."""
 
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from asd_core.errors import AsdError
+from asd_core.errors import AsdError, PassedOverWarning
 
 COMMANDS = (
     "train",
@@ -59,7 +62,35 @@ def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
-        build(named or COMMANDS)(arguments, prog_name="asd")
+        with _remarks_for_warnings():
+            try:
+                build(named or COMMANDS)(arguments, prog_name="asd")
+            finally:
+                sys.stdout.flush()
     except AsdError as error:
-        print(f"asd: {error}", file=sys.stderr)
-        sys.exit(COULD_NOT_START)
+        _stop(str(error))
+    except OSError as error:
+        # Python flushes standard output once more as it exits.
+        with suppress(OSError):
+            sys.stdout.close()
+        _stop(f"{error.filename or 'The output could not be written'}: {error.strerror or error}.")
+
+
+def _stop(message: str) -> None:
+    print(f"asd: {message}", file=sys.stderr)
+    sys.exit(COULD_NOT_START)
+
+
+@contextmanager
+def _remarks_for_warnings() -> Iterator[None]:
+    show = warnings.showwarning
+
+    def plainly(message: Warning | str, category: type[Warning], *rest: Any) -> None:
+        if category is PassedOverWarning:
+            print(message, file=sys.stderr)
+        else:
+            show(message, category, *rest)
+
+    with warnings.catch_warnings(action="default", category=PassedOverWarning):
+        warnings.showwarning = plainly  # type: ignore[assignment]
+        yield

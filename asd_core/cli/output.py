@@ -1,7 +1,9 @@
 """Results go to standard output or a file; progress and remarks go to standard error."""
 
+import io
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 SOME_UNUSABLE = 1
 VERDICT_MET = 3
+_OUR_HEADINGS = re.compile(rb"(?=.*\bfile[,;]).*[,;](threshold|boominess)\b")
 
 
 @contextmanager
@@ -49,7 +52,23 @@ def write_table(table: "pd.DataFrame", out: Path | None) -> None:
         sys.stdout.buffer.write(csv_bytes(table))
         sys.stdout.flush()
     else:
-        from asd_core.audio.sources import refuse_to_overwrite_recording
-
-        refuse_to_overwrite_recording(out, "results.csv")
+        check_table_destination(out)
         write_atomically(out, csv_bytes(table))
+
+
+def check_table_destination(out: Path, inputs: Iterable[object] = ()) -> None:
+    from asd_core.destinations import Kind, check_destination
+
+    check_destination(out, Kind("a table of results", "results.csv", _is_results), inputs)
+
+
+def _is_results(path: Path, head: bytes) -> bool:
+    """One of our own, or a CSV file that is neither somebody's labels nor a DAQ's signal."""
+    from asd_core.audio.measurements import is_signal
+    from asd_core.destinations import is_text
+    from asd_core.metadata.tables import has_headings
+
+    if _OUR_HEADINGS.match(head):
+        return True
+    is_csv = path.suffix.lower() == ".csv" and is_text(head)
+    return is_csv and not has_headings(head) and not is_signal(io.BytesIO(head))

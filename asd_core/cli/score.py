@@ -7,9 +7,16 @@ from typing import Annotated, Literal
 
 import typer
 
+from asd_core.atomic import is_stream
 from asd_core.cli.options import Cluster, Jobs, parse_stretch
-from asd_core.cli.output import SOME_UNUSABLE, VERDICT_MET, progress_bar, remark, write_table
-from asd_core.errors import AsdError
+from asd_core.cli.output import (
+    SOME_UNUSABLE,
+    VERDICT_MET,
+    check_table_destination,
+    progress_bar,
+    remark,
+    write_table,
+)
 
 _MEETS = {"check": ("check", "anomalous"), "anomalous": ("anomalous",), "unusable": ("unusable",)}
 
@@ -51,7 +58,10 @@ def command(
     if false_alarm_rate is not None:
         loaded = loaded.with_false_alarm_rate(false_alarm_rate)
     sources = find_sources(paths)
-    notes = out and _journal_path(out, [model, *(source.origin for source in sources)])
+    notes = None
+    if out and not is_stream(out):
+        check_table_destination(out, [model, *(source.origin for source in sources)])
+        notes = out.with_name(f".{out.name}.resume")
     with open_journal(notes) if notes else nullcontext() as journal, progress_bar() as progress:
         if journal and journal.results:
             remark("Resuming an interrupted run. What has changed since is scored again.")
@@ -70,12 +80,3 @@ def command(
         raise typer.Exit(VERDICT_MET)
     if counts["unusable"]:
         raise typer.Exit(SOME_UNUSABLE)
-
-
-def _journal_path(out: Path, inputs: list[Path | bytes]) -> Path:
-    if out.is_dir():
-        raise AsdError(f"{out} is a folder. Give --out a file's name, such as scores.csv.")
-    files = {each for each in inputs if isinstance(each, Path)}
-    if out.exists() and any(each.exists() and out.samefile(each) for each in files):
-        raise AsdError(f"--out would overwrite {out}, which is being read. Give another name.")
-    return out.with_name(f".{out.name}.resume")

@@ -63,8 +63,9 @@ def command(
     none could be made.
     """
     from asd_core.api import train
+    from asd_core.destinations import MODEL, check_destination
 
-    _check_target(out)
+    check_destination(out, MODEL, [metadata, *paths])
     machines: dict[str, list[str]] = {}
     for name, path in _pairs("--others", others):
         machines.setdefault(name, []).append(path)
@@ -92,17 +93,6 @@ def command(
     _report(model, out)
     if any(clip.left_out and not clip.fingerprint for clip in model.clips):
         raise typer.Exit(SOME_UNUSABLE)
-
-
-def _check_target(out: Path) -> None:
-    """Before training, which can take minutes."""
-    from asd_core.audio.sources import refuse_to_overwrite_recording
-
-    refuse_to_overwrite_recording(out, "pump.asd")
-    if out.is_dir():
-        raise AsdError(f"--out is the model file to write, such as pump.asd, not {out}.")
-    if not out.parent.is_dir():
-        raise AsdError(f"There is no folder {out.parent} to write the model in.")
 
 
 def _pairs(option: str, given: Repeated) -> list[tuple[str, str]]:

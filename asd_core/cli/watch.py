@@ -3,6 +3,7 @@
 import json
 import signal
 import threading
+from contextlib import closing
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -39,7 +40,15 @@ def command(
 
     workspace = Workspace()
     patience_s = settle if once else max(settle, _PATIENCE_S)
-    watcher = Watcher(workspace, folder, None, settle_s=settle, patience_s=patience_s)
+    watcher = Watcher(
+        workspace,
+        folder,
+        None,
+        settle_s=settle,
+        patience_s=patience_s,
+        listens=not once,
+        remark=remark,
+    )
     watcher.machine_id = _machine_id(workspace, machine, model)
     stop, verdicts = threading.Event(), set()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -50,7 +59,7 @@ def command(
         verdicts.add(line["verdict"])
 
     try:
-        with watcher.lock().acquire(blocking=False):
+        with watcher.lock().acquire(blocking=False), closing(watcher):
             if not once:
                 remark(f"Watching {watcher.folder}. Press Ctrl+C to stop.")
             while True:

@@ -72,8 +72,8 @@ class Dataset:
 def read_dataset(paths: Paths, machines: Sequence[str] = ()) -> Dataset:
     """Folders or zips, in any mix: a year's training and test sets come as separate downloads."""
     sources = find_sources(paths)
-    if empty := [source.name for source in sources if source.is_empty]:
-        raise AsdError(f"{empty[0]} holds no recordings. Check that it was unpacked.")
+    if refused := [source for source in sources if source.refusal]:
+        raise AsdError(f"{refused[0].name}: {refused[0].refusal}")
     # "." or "test" names no machine, but the folders above it do.
     names = [_full_name(source) for source in sources]
     found = [(s, f) for s, f in zip(sources, clip_facts(names), strict=True) if _belongs(f)]

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from asd_core import extras
 from asd_core.arrays import Array
 from asd_core.detectors.timbre.base import TimbreSettings
 from asd_core.detectors.timbre.pa import discriminator_logits, fit_discriminator
@@ -32,6 +33,7 @@ def auc_grid(
     Each half of the healthy groups trains once, and the other is scored with the faults. A cell
     is empty where its j rejects every pseudo-anomaly.
     """
+    extras.require("timbre")
     names, places = np.unique(groups, return_inverse=True)
     if len(names) < _LEAST_GROUPS or not faulty:
         raise AsdError(

@@ -16,6 +16,7 @@ from asd_core.audio.decode import open_decoder
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.audio.windows import WindowReader
+from asd_core.destinations import WRITTEN_BY
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.filters.base import Filter
 from asd_core.filters.blocks import in_blocks
@@ -93,6 +94,7 @@ class Filtering:
                 atomic_file(path) as file,
                 soundfile.SoundFile(file.name, "w", self.rate, 1, "FLOAT", format=kind) as out,
             ):
+                out.software = WRITTEN_BY
                 for raw, filtered in self._blocks():
                     out.write(raw - filtered if removed else filtered)
                     progress(min(1, out.frames / (seconds * self.rate)), "Filtering")

@@ -8,6 +8,8 @@ from typing import Any
 from asd_core.audio.sources import Source
 from asd_core.metadata.cells import Table
 from asd_core.metadata.naming import read_name
+from asd_core.metadata.stamps import container_time, recorder_time
+from asd_core.metadata.times import local_time
 
 
 @dataclass(frozen=True)
@@ -59,14 +61,16 @@ def _with_row(guessed: ClipFacts, row: dict[str, Any]) -> ClipFacts:
 
 
 def with_stamp(facts: ClipFacts, source: Source) -> ClipFacts:
-    """With the recorder's own stamp, where the time or its hour is missing.
+    """With the recorder's own stamp, where the time, its hour or its zone is missing.
 
     The stamp comes last because editors overwrite it with the time of export.
     """
+    stamp = recorder_time(source)
     if facts.time and facts.time.time() != time.min:
+        # An AudioMoth names its files by the clock of its stamp, and leaves out the zone.
+        is_same = stamp and stamp.replace(tzinfo=None, microsecond=0) == facts.time
+        return replace(facts, time=local_time(stamp)) if stamp and is_same else facts
+    if not (stamp := stamp or container_time(source)):
         return facts
-    from asd_core.metadata.stamps import stamped_time
-
-    stamp = stamped_time(source)
-    agrees = stamp and (facts.time is None or facts.time.date() == stamp.date())
-    return replace(facts, time=stamp) if agrees else facts
+    agrees = facts.time is None or facts.time.date() in (stamp.date(), local_time(stamp).date())
+    return replace(facts, time=local_time(stamp)) if agrees else facts

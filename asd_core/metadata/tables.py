@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_NAMED = 8
+_MOST_TITLE_ROWS = 20
 
 Key = tuple[str, ...]
 
@@ -62,6 +63,12 @@ def ignored_columns(table: "Table | None") -> str:
         f"Columns of the table that were not used: {', '.join(names[:_MOST_NAMED])}{more}. "
         f"To use one, head it {KNOWN}."
     )
+
+
+def has_headings(start: bytes) -> bool:
+    """Whether a file that starts so is such a table, in whatever encoding."""
+    lines = start.decode("utf-8-sig", "replace").splitlines()
+    return any(_is_header(re.split(r"[,;\t|]", line)) for line in lines[:_MOST_TITLE_ROWS])
 
 
 def _rows(table: "Table") -> list[Row]:

@@ -14,8 +14,8 @@ from safetensors import SafetensorError
 from asd_core import limits
 from asd_core.arrays import Arrays, nest, spread_evenly, unnest
 from asd_core.atomic import write_atomically
-from asd_core.audio.sources import refuse_to_overwrite_recording
 from asd_core.audio.windows import Intake
+from asd_core.destinations import MODEL, check_destination
 from asd_core.detectors.registry import detector_class
 from asd_core.errors import ModelFileError
 from asd_core.features.views import ViewRecipe
@@ -35,7 +35,7 @@ _DAMAGED = "is not a model file, or is damaged. Copy it again, or train the mode
 def save_model(
     model: TrainedModel, path: str | os.PathLike[str], *, with_audio: bool = False
 ) -> None:
-    refuse_to_overwrite_recording(path, "pump.asd")
+    check_destination(path, MODEL)
     write_atomically(path, model_bytes(model, with_audio=with_audio))
 
 

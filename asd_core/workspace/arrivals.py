@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from asd_core.audio.kinds import bin_around
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import (
     NOTHING_FOUND,
     Paths,
     Source,
+    deleted_folder,
     each_path,
     refusing_all_empty,
+    screened,
     sources_in,
 )
 from asd_core.errors import AsdError
@@ -36,19 +39,32 @@ def _without_local_folders(paths: Paths) -> list[Source]:
     found = []
     for path in each_path(paths):
         if isinstance(path, Source):
-            found += sources_in(path)
+            found += _uploaded(path)
             continue
         given = Path(os.path.abspath(path))  # noqa: PTH100 (resolve() would follow links)
         for source in sources_in(given):
+            source = screened(source) if source.origin == given and not source.members else source
             name = given.name + source.name.removeprefix(str(given)).replace(os.sep, "/")
             found.append(replace(source, name=name))
-    return [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
+    found = [replace(s, name=s.name.encode(errors="replace").decode()) for s in found]
+    # A bin is named once, however many of its files were uploaded.
+    others = {source.name: source for source in found if source.is_passed_over}
+    return [source for source in found if not source.is_passed_over] + list(others.values())
+
+
+def _uploaded(source: Source) -> list[Source]:
+    chosen, _, inside = source.name.partition("/")
+    if deleted := bin_around(inside):
+        return [deleted_folder(replace(source, name=f"{chosen}/{deleted}"))]
+    return sources_in(screened(source))
 
 
 def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arrival]:
-    sources = refusing_all_empty(_without_local_folders(paths))
-    if not sources:
+    """The recordings, and after them what was passed over, which is only named."""
+    found = refusing_all_empty(_without_local_folders(paths))
+    if not found:
         raise AsdError(NOTHING_FOUND)
+    sources = [source for source in found if not source.is_passed_over]
     told = clip_facts([source.name for source in sources], table)
     # Test clips that come alone, with a label from the user, are meant for learning.
     keeps_split = not label or any(facts.split == "train" for facts in told)
@@ -63,13 +79,14 @@ def find_arrivals(paths: Paths, label: str, table: "Table | None") -> list[Arriv
             certain, guess = "", facts.label
         split = facts.split if keeps_split else ""
         arrivals.append(Arrival(source, replace(facts, label=certain, split=split), guess))
-    return arrivals
+    return arrivals + [Arrival(each, ClipFacts(), "") for each in found if each.is_passed_over]
 
 
 def without_bundle_machine(workspace: Workspace, arrivals: list[Arrival]) -> list[Arrival]:
     """The one folder that holds everything, such as "Monday", does not make a new machine."""
     bundles, _, inner = zip(*(each.source.name.partition("/") for each in arrivals), strict=True)
-    if len(set(bundles)) > 1:
+    pairs = zip(bundles, arrivals, strict=True)
+    if len({bundle for bundle, each in pairs if not each.source.is_passed_over}) > 1:
         return arrivals
 
     def is_doubtful(arrival: Arrival, name: str) -> bool:

@@ -1,18 +1,23 @@
-"""Finds new and changed recordings in a folder, without visiting every file each time.
+"""Finds new and changed files in a folder: from the system's events, where it gives them.
 
-It polls, since a network share does not tell of what another computer writes to it.
+A network share gives none for what another computer writes. So a rare sweep checks the events,
+and once it finds a change that they missed, the folder is swept often.
 """
 
 import os
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from asd_core.audio.sources import is_recording_or_zip
+from asd_core.audio.folders import list_folder
+from asd_core.audio.kinds import bin_around, is_bin, is_litter
+from asd_core.workspace.folder_events import FolderEvents
 
+_CHECKED_FILES_A_SECOND = 100
+_BETWEEN_CHECKS_S = (60, 600)
 _SWEPT_FILES_A_SECOND = 500
 _LONGEST_BETWEEN_SWEEPS_S = 60
-_BUSY_S = 2 * _LONGEST_BETWEEN_SWEEPS_S
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,69 +26,99 @@ class Stamp:
     changed_ns: int
 
 
-@dataclass
-class _Listing:
-    changed_ns: int = -1
-    is_final: bool = False
-    """A folder's time is coarse, so a listing is trusted only once it has been made twice."""
-    names: set[str] = field(default_factory=set)
-    folders: set[str] = field(default_factory=set)
-    stamps: dict[str, Stamp] = field(default_factory=dict)
-
-
 class FolderChanges:
-    """A look lists only the folders whose time has moved, and visits only new and busy files.
+    def __init__(self, folder: Path, *, listens: bool) -> None:
+        self._folder, self._listens = folder, listens
+        self._events: FolderEvents | None = None
+        self._heard_from: list[Path] = []
+        self._stamps: dict[Path, Stamp] = {}
+        self._unannounced: set[Path] = set()
+        self._misses_events = False
+        self._swept = float("-inf")
+        self._identity = self._home = _identity(folder)
+        self.unreadable: dict[Path, str] = {}
+        """Folders, with why."""
 
-    Writing over a file leaves its folder's time alone, so now and then a look sweeps them all.
-    """
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._listings: dict[Path, _Listing] = {}
-        self._busy_until: dict[Path, float] = {}
-        self._next_sweep = float("-inf")
+    @property
+    def is_gone(self) -> bool:
+        """Deleted, or left as the bare mount point of a drive or share."""
+        if self._identity is None or self._home is None:
+            return True
+        is_other_disk = self._identity[0] != self._home[0]
+        return is_other_disk and not self._stamps and not os.path.ismount(self._folder)
 
     def look(self, now: float, also: Iterable[Path] = ()) -> dict[Path, Stamp]:
         """The files that are new or changed since the last look, and those of `also` that exist."""
-        sweep = now >= self._next_sweep
-        self._busy_until = {path: until for path, until in self._busy_until.items() if until > now}
-        wanted, earlier, self._listings = set(also), self._listings, {}
-        found = {}
-        for path in {*self._unseen(self._folder, earlier, sweep), *self._busy_until, *wanted}:
-            stamps = self._listings.get(path.parent, _Listing()).stamps
-            before = stamps.pop(path.name, None)
-            try:
-                stat = path.stat()
-            except OSError:
-                continue
-            stamp = stamps[path.name] = Stamp(stat.st_size, stat.st_mtime_ns)
-            if before not in (None, stamp):
-                self._busy_until[path] = now + _BUSY_S
-            if before != stamp or path in wanted:
-                found[path] = stamp
-        if sweep:
-            files = sum(len(listing.stamps) for listing in self._listings.values())
-            self._next_sweep = now + min(files // _SWEPT_FILES_A_SECOND, _LONGEST_BETWEEN_SWEEPS_S)
+        touched = self._events.take() if self._events else set()
+        # An event may have been on its way during the last sweep.
+        if any(touched.isdisjoint([path, *path.parents]) for path in self._unannounced):
+            self._misses_events = True
+        self._unannounced = set()
+        if (identity := _identity(self._folder)) != self._identity:
+            self._identity, self._swept = identity, float("-inf")
+            self.close()
+        touched, wanted = set(filter(self._counts, touched)), set(also)
+        folders = set(filter(os.path.isdir, touched))
+        is_due = now >= self._swept + self._between_sweeps_s()
+        if is_due or self._folder in folders or any(map(os.path.islink, folders)):
+            return self._sweep(now, touched, wanted)
+        inside = (path for folder in folders for path in list_folder(folder).files)
+        return self._visit({*(touched - folders), *inside, *wanted}, wanted)
+
+    def close(self) -> None:
+        if self._events:
+            self._events.close()
+        self._events, self._heard_from = None, []
+
+    def _counts(self, path: Path) -> bool:
+        name = path.relative_to(self._folder).as_posix()
+        return path == self._folder or not (
+            is_litter(name) or bin_around(name) or is_bin(path.name)
+        )
+
+    def _between_sweeps_s(self) -> float:
+        files = len(self._stamps)
+        if self._misses_events or not self._events:
+            return min(files // _SWEPT_FILES_A_SECOND, _LONGEST_BETWEEN_SWEEPS_S)
+        shortest, longest = _BETWEEN_CHECKS_S
+        return min(max(shortest, files // _CHECKED_FILES_A_SECOND), longest)
+
+    def _sweep(self, now: float, touched: set[Path], wanted: set[Path]) -> dict[Path, Stamp]:
+        listing = list_folder(self._folder)
+        folders = [self._folder, *listing.links]
+        was_listening = folders == self._heard_from
+        if self._listens and self._identity and not was_listening:
+            self.close()
+            self._heard_from = folders
+            with suppress(OSError):
+                self._events = FolderEvents(folders)
+            # What came between the listing and the listening has no event.
+            listing = list_folder(self._folder)
+        earlier = {path: self._stamps[path] for path in listing.files if path in self._stamps}
+        self._stamps, self._swept, self.unreadable = dict(earlier), now, listing.unreadable
+        found = self._visit(listing.files, wanted)
+        if was_listening:
+            changed = (path for path in found if earlier.get(path) != found[path])
+            self._unannounced = {p for p in changed if touched.isdisjoint([p, *p.parents])}
         return found
 
-    def _unseen(self, folder: Path, earlier: dict[Path, _Listing], sweep: bool) -> Iterator[Path]:
-        """The recordings that the last listings lacked; in a sweep, all."""
-        listing = earlier.get(folder, _Listing())
-        try:
-            changed_ns = folder.stat().st_mtime_ns
-        except OSError:
-            return
-        self._listings[folder] = listing
-        if sweep or changed_ns != listing.changed_ns or not listing.is_final:
-            _, folders, files = next(os.walk(folder), ("", [], []))
-            names, inside = set(files), folder.relative_to(self._folder).as_posix()
-            for name in names if sweep else names - listing.names:
-                if name in listing.stamps or is_recording_or_zip(f"{inside}/{name}"):
-                    yield folder / name
-            for name in listing.names - names:
-                listing.stamps.pop(name, None)
-            listing.is_final, listing.changed_ns = changed_ns == listing.changed_ns, changed_ns
-            listing.names = names
-            listing.folders = {name for name in folders if not (folder / name).is_symlink()}
-        for name in listing.folders:
-            yield from self._unseen(folder / name, earlier, sweep)
+    def _visit(self, paths: Iterable[Path], wanted: set[Path]) -> dict[Path, Stamp]:
+        found = {}
+        for path in paths:
+            before = self._stamps.pop(path, None)
+            try:
+                status = path.stat()
+            except OSError:
+                continue
+            stamp = self._stamps[path] = Stamp(status.st_size, status.st_mtime_ns)
+            if before != stamp or path in wanted:
+                found[path] = stamp
+        return found
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino

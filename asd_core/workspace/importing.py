@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from asd_core.audio.sources import NOTHING_FOUND, Paths, Source, is_recording_or_zip
+from asd_core.audio.kinds import is_litter
+from asd_core.audio.sources import NOTHING_FOUND, Paths, Source
 from asd_core.audio.windows import inspect
 from asd_core.batch.parallel import core_count, parallel_map
 from asd_core.errors import AsdError, UnusableAudioError
@@ -132,7 +133,7 @@ def queue_import(
     if path and not Path(path).expanduser().exists():
         raise AsdError(f"There is no folder or file {path} on this computer. Check the path.")
     # A folder brings its litter along; a file picked by hand gets a verdict or a cause.
-    files = [(name, stage(data)) for name, data in uploads if _is_wanted(name)]
+    files = [(name, stage(data)) for name, data in uploads if not is_litter(name)]
     if not files and not path:
         raise AsdError(NOTHING_FOUND)
     if not path and all(_is_table(name) for name, _ in files):
@@ -192,10 +193,6 @@ def _names_other_machines(
     return any(
         (m := workspace.machines.named(name)) is None or m.id != machine_id for name in names
     )
-
-
-def _is_wanted(name: str) -> bool:
-    return is_recording_or_zip(name) or ("/" not in name and not name.startswith("."))
 
 
 def _read(workspace: Workspace, arrival: Arrival) -> Arrival:

@@ -5,12 +5,13 @@ import shutil
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from asd_core.atomic import atomic_file
+from asd_core.atomic import atomic_file, sync_folder
 from asd_core.audio.sources import Source
-from asd_core.errors import UnusableAudioError
+from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.workspace.catalogue import Catalogue, StorageError
 
 _CHUNK_BYTES = 2**20
+_RELEASED = ".released"
 RESERVED_BYTES = 32 * 2**20
 """Left free, so that the catalogue can still record what happened."""
 
@@ -30,17 +31,36 @@ class Store:
 
     def hold(self, source: Source, content_hash: str) -> None:
         """Call it in the transaction that adds the row: `release` may have run since `put`."""
-        if not self.path(content_hash).exists():
-            write_file(self.path(content_hash), _verified_chunks(source, content_hash))
+        path = self.path(content_hash)
+        try:
+            if not path.exists():
+                write_file(path, _verified_chunks(source, content_hash))
+        except AsdError as error:
+            # On Windows, of two who store one content, the second cannot replace what is open.
+            if not (isinstance(error.__cause__, PermissionError) and path.exists()):
+                raise
 
     def release(self, hashes: Iterable[str]) -> None:
-        """Deletes those of the files that no row names any more."""
+        """Deletes those of the files that no row names any more.
+
+        Windows will not remove a file that is being read. Such a one is tried again at each call.
+        """
         with self._catalogue.transaction():
+            marks = list(self.folder.glob(f"*{_RELEASED}"))
+            released = {*hashes, *(mark.stem for mark in marks)}
+            if not released:
+                return
             named = {
                 row[0] for row in self._catalogue.rows(f"SELECT content_hash FROM {self._table}")
             }
-            for content_hash in set(hashes) - named:
-                self.path(content_hash).unlink(missing_ok=True)
+            for content_hash in released:
+                mark = self.folder / f"{content_hash}{_RELEASED}"
+                try:
+                    if content_hash not in named:
+                        self.path(content_hash).unlink(missing_ok=True)
+                    mark.unlink(missing_ok=True)
+                except PermissionError:
+                    mark.touch()
 
 
 def write_file(path: Path, chunks: Iterable[bytes]) -> None:
@@ -54,7 +74,10 @@ def write_file(path: Path, chunks: Iterable[bytes]) -> None:
 
 def _in_folder(path: Path) -> Path:
     try:
+        missing = [folder for folder in path.parents if not folder.exists()]
         path.parent.mkdir(parents=True, exist_ok=True)
+        for folder in missing:
+            sync_folder(folder.parent)
     except OSError as error:
         raise StorageError(f"{path.parent} could not be made: {error.strerror}.") from error
     return path

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
-from asd_core.audio.sources import Source, find_sources
+from asd_core.atomic import is_stream
+from asd_core.audio.sources import Source, passed_over_remark, sources_in_file
 from asd_core.audio.windows import inspect
-from asd_core.errors import AsdError, UnusableAudioError
+from asd_core.errors import AsdError, UnreadableFileError, UnusableAudioError
 from asd_core.workspace import scoring
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.folder_changes import FolderChanges
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 Line = dict[str, Any]
 _KEYS = "file machine clip time verdict score threshold cause problem model".split()
 _MOST_MODELS_HELD = 64
+_RETRY_S = 10
 
 
 @dataclass
@@ -48,6 +50,8 @@ class Watcher:
         settle_s: float,
         patience_s: float,
         clock: Callable[[], float] = time.monotonic,
+        listens: bool = False,
+        remark: Callable[[str], object] = str,
     ) -> None:
         if not folder.is_dir():
             raise AsdError(f"{folder} is not a folder. Name the one that the recorder writes to.")
@@ -55,8 +59,16 @@ class Watcher:
         self.settle_s, self.patience_s, self.clock = settle_s, patience_s, clock
         self.waiting: dict[Path, _Sighting] = {}
         self._touched: set[int] = set()
-        self._changes = FolderChanges(self.folder)
+        self.remark = remark
+        self._changes = FolderChanges(self.folder, listens=listens)
+        self._was_gone = False
+        self._retries: dict[Path, float] = {}
+        """Files that the system would not hand over, and when to ask again."""
+        self._told_unreadable: set[Path] = set()
         self._model = lru_cache(_MOST_MODELS_HELD)(self._load_model)
+
+    def close(self) -> None:
+        self._changes.close()
 
     def lock(self) -> FileLock:
         name = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
@@ -65,7 +77,11 @@ class Watcher:
     def look(self, report: Callable[[Line], None], stop: Callable[[], bool] = bool) -> None:
         """One pass over the folder. A verdict is stored, then reported, then noted as reported."""
         earlier, self.waiting = self.waiting, {}
-        found = self._changes.look(self.clock(), also=earlier)
+        due = {path for path, when in self._retries.items() if when <= self.clock()}
+        self._retries = {path: when for path, when in self._retries.items() if path not in due}
+        found = self._changes.look(self.clock(), also={*earlier, *due})
+        self._tell_of_folders(report)
+        others: list[Source] = []
         for path in sorted(found, key=lambda path: (found[path].changed_ns, path)):
             stamp = f"{found[path].size}:{found[path].changed_ns}"
             if self._is_noted(path, stamp):
@@ -76,10 +92,15 @@ class Watcher:
             if stop() or not self._is_finished(path, sighting):
                 self.waiting[path] = sighting
                 continue
-            for line, content in self._lines(path, found[path].changed_ns / 1e9):
-                report(line)
-                self._note(path, content)
-            self._note(path, stamp)
+            try:
+                others += self._take(path, found[path].changed_ns / 1e9, report)
+                self._note(path, stamp)
+                self._told_unreadable.discard(path)
+            except UnreadableFileError as error:
+                self._retries[path] = self.clock() + _RETRY_S
+                self._tell_unreadable(path, str(error), report)
+        if others:
+            self.remark(passed_over_remark(others))
         while self._touched:
             # The machine's other models catch up when the app is next open.
             scoring.queue_scoring(self.workspace, self._touched.pop())
@@ -91,33 +112,57 @@ class Watcher:
         if quiet_s < self.settle_s or sighting.looked_unfinished:
             return False
         try:
-            sighting.looked_unfinished = bool(inspect(find_sources(path)[0]).file_notes)
+            first = next((each for each in self._sources(path) if not each.is_passed_over), None)
+            sighting.looked_unfinished = bool(first and inspect(first).file_notes)
         except AsdError:
             sighting.looked_unfinished = True
         return not sighting.looked_unfinished
 
-    def _lines(self, path: Path, changed: float) -> Iterator[tuple[Line, str]]:
-        """With each line, what it is about: a file that was only touched gets no second one."""
-        name = path.relative_to(self.folder.parent).as_posix()
-        try:
-            sources = find_sources(Source(name, path))
-        except AsdError as error:
-            yield _refusal(str(path), error), "refused"
-            return
-        for source in sources:
-            file = str(path) + source.name.removeprefix(name)
+    def _tell_of_folders(self, report: Callable[[Line], None]) -> None:
+        is_gone = self._changes.is_gone
+        if is_gone and not self._was_gone:
+            self.remark(f"{self.folder} is gone. Nothing is scored until it is back.")
+        elif self._was_gone and not is_gone:
+            self.remark(f"{self.folder} is back.")
+        self._was_gone = is_gone
+        for folder, cause in () if is_gone else self._changes.unreadable.items():
+            self._tell_unreadable(folder, cause, report)
+
+    def _tell_unreadable(self, path: Path, cause: str, report: Callable[[Line], None]) -> None:
+        if path not in self._told_unreadable:
+            report(_refusal(str(path), f"{cause} It will be tried again."))
+            self._told_unreadable.add(path)
+
+    def _sources(self, path: Path) -> list[Source]:
+        source = Source(path.relative_to(self.folder.parent).as_posix(), path)
+        if not is_stream(path):
+            # What cannot be opened now would otherwise be passed over for good.
+            with source.open():
+                pass
+        return sources_in_file(source)
+
+    def _take(self, path: Path, changed: float, report: Callable[[Line], None]) -> list[Source]:
+        """Gives what was passed over. A file that was only touched gets no second line."""
+        sources = self._sources(path)
+        for source in (each for each in sources if not each.is_passed_over):
+            file = str(self.folder.parent / source.name)
             try:
                 content = "/".join([*source.members, source.content_hash()])
                 if not self._is_noted(path, content):
-                    yield self._line(self._add(source, changed)) | {"file": file}, content
+                    report(self._line(self._add(source, changed)) | {"file": file})
+                    self._note(path, content)
+            except UnreadableFileError:
+                raise
             except UnusableAudioError as error:
-                yield _refusal(file, error), "refused"
+                report(_refusal(file, str(error)))
+        return [source for source in sources if source.is_passed_over]
 
     def _add(self, source: Source, changed: float) -> Clip:
         clips = self.workspace.clips
         imported = import_recordings(self.workspace, source, self.machine_id)
         if not imported.clip_ids:
-            raise UnusableAudioError(imported.problems[0])
+            # It was read a moment ago, so it has changed or gone out of reach since.
+            raise UnreadableFileError(imported.problems[0])
         self._touched |= imported.machine_ids
         if clips.get(imported.clip_ids[0]).recorded is None:
             clips.annotate(imported.clip_ids, recorded=datetime.fromtimestamp(changed))
@@ -149,5 +194,5 @@ class Watcher:
         self.workspace.catalogue.rows(statement, path.as_uri(), stamp)
 
 
-def _refusal(file: str, error: AsdError) -> Line:
-    return dict.fromkeys(_KEYS) | {"file": file, "verdict": "unusable", "problem": str(error)}
+def _refusal(file: str, cause: str) -> Line:
+    return dict.fromkeys(_KEYS) | {"file": file, "verdict": "unusable", "problem": cause}

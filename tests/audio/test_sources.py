@@ -3,12 +3,17 @@ import os
 import sys
 import zipfile
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asd_core import AsdError, limits
+from asd_core.audio.decode import read_audio
+from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source, find_sources
+from asd_core.errors import PassedOverWarning
+from benchmarks.changes import encode
 from benchmarks.damage import zipped
 
 
@@ -27,7 +32,6 @@ CLUTTERED = {
     "pump/._b.wav": b"fork",
     "pump/.DS_Store": b"",
     "__MACOSX/pump/b.wav": b"fork",
-    "pump/notes.txt": b"",
     "pump/more.zip": zipped({"d.m4a": b"d"}),
 }
 REAL = {"A.WAV": b"a", "b.wav": b"b", "deep/été.flac": b"c", "more.zip/d.m4a": b"d"}
@@ -88,8 +92,6 @@ def test_a_damaged_member_is_named_and_the_rest_are_read():
     [
         ("MOST_ZIP_ENTRIES", 5, "over 5 entries"),
         ("MOST_ZIP_BYTES", 20, "unpacks to over"),
-        ("MOST_ZIP_DEPTH", 1, "nests zips"),
-        ("MOST_INNER_ZIP_BYTES", 20, "inside another zip"),
     ],
 )
 def test_a_zip_past_a_limit_is_refused(limit, value, cause, monkeypatch):
@@ -109,3 +111,71 @@ def test_a_zip_past_a_limit_is_refused(limit, value, cause, monkeypatch):
 def test_any_names_come_back_with_their_own_bytes(members):
     found = contents(find_sources(Source("x.zip", zipped(members))))
     assert found == {f"x.zip/{name}": content for name, content in members.items()}
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "cause"),
+    [("MOST_ZIP_DEPTH", 1, "nests zips"), ("MOST_INNER_ZIP_BYTES", 20, "inside another zip")],
+)
+def test_an_inner_zip_past_a_limit_is_named_and_the_rest_are_read(
+    limit, value, cause, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(limits, limit, value)
+    (tmp_path / "x.zip").write_bytes(zipped(CLUTTERED))
+    *sound, inner = find_sources(tmp_path)
+    assert list(contents(sound).values()) == [b"a", b"b", b"c"]
+    with pytest.raises(AsdError, match=cause):
+        inner.content_hash()
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_sound_is_found_under_any_name_and_the_rest_is_named(packed, tmp_path):
+    noise = np.random.default_rng(0).normal(0, 0.1, 16_000)
+    wav = Audio(noise, 16_000).encoded()
+    sound = {
+        "REC001": wav,
+        "cam.ts": encode(noise, 16_000, "mpegts", "aac", 64_000),
+        "daq.csv": b"time,g\n"
+        + b"".join(b"%.4f,%.3f\n" % (n / 1e4, x) for n, x in enumerate(noise)),
+        "memo.qta": encode(noise, 16_000, "mov", "aac", 64_000),
+    }
+    rest = {
+        "$RECYCLE.BIN/S-1-5/$R1.wav": wav,
+        "#recycle/a.wav": wav,
+        "a.wav.part": wav,
+        "app.ts": b"Good = 1;\n" * 200,
+        "labels.csv": b"file,label\na.wav,ok\n",
+    }
+    archive = zipped(sound | rest | {".Trash-1000/files/a.wav": wav, "Thumbs.db": b""})
+    zipfile.ZipFile(io.BytesIO(archive)).extractall(tmp_path)
+    with pytest.warns(PassedOverWarning) as told:
+        found = find_sources(Source("x.zip", archive) if packed else tmp_path)
+    assert list(contents(found).values()) == list(sound.values())
+    assert all(read_audio(source).duration_s >= 1 for source in found)
+    assert all(name.split("/")[0] in str(told[0].message) for name in rest)
+
+
+def test_a_folder_that_cannot_be_listed_is_named(tmp_path, monkeypatch):
+    (tmp_path / "closed").mkdir()
+    (tmp_path / "a.wav").touch()
+    scandir = os.scandir
+
+    def refusing(path):
+        if os.fspath(path).endswith("closed"):
+            raise PermissionError(13, "Permission denied", path)
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", refusing)
+    _, closed = find_sources(tmp_path)
+    with pytest.raises(AsdError, match="folder could not be read"):
+        closed.content_hash()
+
+
+def test_links_are_followed_and_no_folder_is_read_twice(tmp_path):
+    for name in ("in/real/a.wav", "out/b.wav"):
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).touch()
+    for link, target in {"again": "in/real", "loop": "in", "x": "out", "y": "out"}.items():
+        (tmp_path / "in" / link).symlink_to(tmp_path / target)
+    found = [source.origin for source in find_sources(tmp_path / "in")]
+    assert found == [tmp_path / "in/real/a.wav", tmp_path / "in/x/b.wav"]

@@ -109,7 +109,7 @@ def test_nothing_to_import_is_said_at_once(workspace, tmp_path):
     with pytest.raises(AsdError, match="no folder or file"):
         queue_import(workspace, None, path=str(tmp_path / "typo"))
     with pytest.raises(AsdError, match="No recordings"):
-        queue_import(workspace, None, uploads=[("photos/a.jpg", b"x")])
+        queue_import(workspace, None, uploads=[("photos/.DS_Store", b"x")])
 
 
 def test_an_empty_zip_and_a_tables_unused_column_are_named(workspace, wav):

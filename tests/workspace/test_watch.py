@@ -1,12 +1,16 @@
 import json
 import subprocess
 import sys
+import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from asd_core.workspace.folder_changes import FolderChanges
+from asd_core.workspace.folder_events import FolderEvents
 from asd_core.workspace.watching import Watcher
+from benchmarks.damage import zipped
 
 
 class Recorder:
@@ -14,12 +18,15 @@ class Recorder:
 
     def __init__(self, workspace, folder, machine_id=1):
         self.workspace, self.folder, self.machine_id, self.now = workspace, folder, machine_id, 0
+        self.remarks = []
         folder.mkdir()
         self.restart()
 
     def restart(self):
         timing = {"settle_s": 3, "patience_s": 60, "clock": lambda: self.now}
-        self.watcher = Watcher(self.workspace, self.folder, self.machine_id, **timing)
+        self.watcher = Watcher(
+            self.workspace, self.folder, self.machine_id, remark=self.remarks.append, **timing
+        )
 
     def after(self, seconds):
         lines = []
@@ -79,27 +86,76 @@ def test_a_file_that_is_written_over_gets_a_line_each_time(recorder, wav):
         assert len(recorder.after(5)) == 1
 
 
-def test_a_large_folder_is_not_visited_file_by_file_yet_no_change_is_missed(tmp_path, monkeypatch):
-    old = [tmp_path / "monday" / f"{number}.wav" for number in range(2500)]
-    old[0].parent.mkdir()
+def eventually(changes, wanted):
+    """Looks, with the clock stopped so that no sweep falls due, until the events are in."""
+    found = set()
+    for _ in range(1000):
+        found |= set(changes.look(1))
+        if found >= wanted:
+            break
+        time.sleep(0.02)
+    return found
+
+
+def test_events_bring_every_change_and_no_other_file_is_visited(tmp_path, monkeypatch):
+    drop, outside = tmp_path / "drop", tmp_path / "outside"
+    old = [drop / "monday" / f"{number}.wav" for number in range(20)]
+    old[0].parent.mkdir(parents=True)
+    outside.mkdir()
+    (drop / "linked").symlink_to(outside)
     for path in old:
         path.touch()
-    changes = FolderChanges(tmp_path)
-    assert set(changes.look(0)) == set(old)
+    with closing(FolderChanges(drop, listens=True)) as changes:
+        assert set(changes.look(0)) == set(old)
+        visited, stat = set(), Path.stat
+        monkeypatch.setattr(Path, "stat", lambda p, **how: visited.add(p) or stat(p, **how))
+        new = {drop / "monday/new.wav", drop / "tuesday/0.wav", drop / "linked/0.wav", old[0]}
+        for path in (drop / ".partial.wav", drop / "$RECYCLE.BIN/a.wav", *new):
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes(b"new")
+        assert eventually(changes, new) == new
+        assert visited.isdisjoint(old[1:])
 
-    visited, stat = set(), Path.stat
-    monkeypatch.setattr(Path, "stat", lambda path, **how: visited.add(path) or stat(path, **how))
-    new = [tmp_path / "monday" / "new.wav", tmp_path / "tuesday" / "0.wav"]
-    new[1].parent.mkdir()
-    for path in (*new, tmp_path / "notes.txt", tmp_path / ".partial.wav"):
-        path.touch()
-    old[0].write_bytes(b"written over")
-    assert set(changes.look(1)) == set(new)
-    assert visited.isdisjoint(old)
-    assert set(changes.look(5)) == {old[0]}
-    old[0].write_bytes(b"and again, between two sweeps")
-    assert set(changes.look(6)) == {old[0]}
-    assert changes.look(7) == {}
+
+def test_a_share_that_gives_no_events_is_found_out_and_then_swept(tmp_path, monkeypatch):
+    monkeypatch.setattr(FolderEvents, "take", lambda _: set())
+    with closing(FolderChanges(tmp_path, listens=True)) as changes:
+        changes.look(0)
+        (tmp_path / "a.wav").touch()
+        assert (changes.look(1), set(changes.look(60))) == ({}, {tmp_path / "a.wav"})
+        (tmp_path / "b.wav").touch()
+        assert set(changes.look(61)) == {tmp_path / "b.wav"}
+
+
+@pytest.mark.parametrize("name", ["a.wav", "a.zip", "a"])
+def test_a_file_that_could_not_be_opened_is_told_once_and_tried_again(
+    name, recorder, wav, monkeypatch
+):
+    path, real_open = recorder.folder / name, Path.open
+    path.write_bytes(zipped({"a.wav": wav(80)}) if name == "a.zip" else wav(80))
+
+    def locked(self, *arguments, **options):
+        if self == path:
+            raise PermissionError(13, "Permission denied")
+        return real_open(self, *arguments, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "open", locked)
+        (line,) = recorder.after(60) + recorder.after(60) + recorder.after(60)
+    assert "tried again" in line["problem"]
+    (line,) = recorder.after(60) + recorder.after(60)
+    assert line["score"] is not None
+
+
+def test_a_folder_that_vanishes_is_told_of_and_taken_up_again(recorder, wav):
+    recorder.folder.rmdir()
+    assert recorder.after(5) == []
+    recorder.folder.mkdir()
+    (recorder.folder / "a.wav").write_bytes(wav(80))
+    (recorder.folder / "notes.txt").write_text("greased")
+    assert len(recorder.after(5) + recorder.after(5)) == 1
+    gone, back, passed_over = recorder.remarks
+    assert ("is gone" in gone, "is back" in back, "notes.txt" in passed_over) == (True,) * 3
 
 
 def test_without_a_machine_the_names_decide(trained, tmp_path, wav):
