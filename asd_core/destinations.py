@@ -65,7 +65,7 @@ def _objection(target: Path, kind: Kind, inputs: Iterable[object]) -> str:
     if target.is_dir():
         return f"{target} is a folder."
     if not (folder := Path(os.path.realpath(target)).parent).is_dir():
-        return f"There is no folder {folder} to write in."
+        return f"{target} could not be written: there is no folder {folder}."
     read = (each for each in inputs if isinstance(each, str | os.PathLike))
     if target.exists() and any(map(target.samefile, filter(os.path.exists, read))):
         return f"That would overwrite {target}, which is being read."

@@ -83,16 +83,18 @@ def test_the_command_writes_parts_that_add_up_to_the_recording(plain, files, tmp
 def test_the_command_loses_nothing_to_bad_input(plain, files, tmp_path, write, capsys):
     model, clip = tmp_path / "m.asd", write("clip.wav", read(files[5]))
     plain.save(model)
-    before = clip.read_bytes()
+    earlier = tmp_path / "earlier.wav"
+    assert asd_filter(model, clip, "--out", earlier) == 0
+    before = clip.read_bytes(), earlier.read_bytes()
     damaged = np.tile(read(files[5])[0], 3)
     damaged[-5] = np.nan
     for arguments, status, cause in (
         ((clip, "--out", clip), 2, "overwrite"),
         ((clip, "--out", tmp_path / "out.mp3"), 2, "WAV"),
         ((clip, "--out", tmp_path / "absent" / "out.wav"), 2, "could not be written"),
-        ((write("silent.wav", np.zeros(16_000)), "--out", clip), 1, "silence"),
-        ((write("nan.wav", damaged), "--out", clip), 1, "NaN"),
+        ((write("silent.wav", np.zeros(16_000)), "--out", earlier), 1, "silence"),
+        ((write("nan.wav", damaged), "--out", earlier), 1, "NaN"),
     ):
         assert asd_filter(model, *arguments) == status
         assert cause in capsys.readouterr().err
-    assert clip.read_bytes() == before
+    assert (clip.read_bytes(), earlier.read_bytes()) == before
