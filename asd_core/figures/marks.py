@@ -12,6 +12,7 @@ from asd_core.figures.frequency_axis import FrequencyAxis
 
 _COLOURS = (theme.GREY, theme.BLUE, theme.VERMILION, theme.AMBER, theme.SKY)
 _DASHES = ("dot", "dash", "dashdot")
+_MOST_NAMED = 4
 _LABEL_ROOM = {"x": 0.016, "y": 0.045}
 """The share of each axis that one label covers."""
 
@@ -20,7 +21,7 @@ _LABEL_ROOM = {"x": 0.016, "y": 0.045}
 class _Line:
     place: float
     multiple: int
-    text: str
+    part: str
     colour: str
     dash: str
 
@@ -32,7 +33,7 @@ def mark_frequencies(
     which names them all: a peak there could be any of them."""
     low, high = axis.span
     lines = [
-        _Line(place, multiple, f"{multiple} × " * (multiple > 1) + mark.short, colour, dash)
+        _Line(place, multiple, mark.short, colour, dash)
         for mark, colour, dash in zip(marks, cycle(_COLOURS), cycle(_DASHES), strict=False)
         for multiple in range(1, mark.harmonics + 1)
         if low < (place := float(axis.position(multiple * mark.hz))) <= high
@@ -49,7 +50,7 @@ def mark_frequencies(
     ]
     labels = [
         {
-            "text": " · ".join(line.text for line in group),
+            "text": _label(group),
             "font": {"color": _colour(group, on), "size": 11},
             "bgcolor": theme.CLEAR if on == "x" else "rgba(0, 0, 0, 0.55)",
             "textangle": -90 if on == "x" else 0,
@@ -75,6 +76,18 @@ def _crowds(lines: Sequence[_Line], room: float) -> list[list[_Line]]:
             groups.append([])
         groups[-1].append(line)
     return groups
+
+
+def _label(group: Sequence[_Line]) -> str:
+    """In a large crowd, only each part's lowest line is named."""
+    named, rest = list(group), ""
+    if len(group) > _MOST_NAMED:
+        lowest = {line.part: line for line in reversed(group)}
+        named = [line for line in group if lowest[line.part] is line]
+        rest = " and multiples" * (len(named) < len(group))
+    return (
+        " · ".join(f"{line.multiple} × " * (line.multiple > 1) + line.part for line in named) + rest
+    )
 
 
 def _colour(group: Sequence[_Line], on: str) -> str:

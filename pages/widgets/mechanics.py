@@ -51,8 +51,10 @@ def mechanics_button(machine: Machine) -> None:
 
 def _number(title: str, key: str, name: str, saved: float | None) -> None:
     # Streamlit lets a field be emptied only if its default is empty, so the state holds the value.
+    # It is set on every run, or a field first drawn when the popover opens would start empty.
     whole = name in _COUNTS
-    st.session_state.setdefault(key, (saved if whole else float(saved)) if saved else None)
+    first = (saved if whole else float(saved)) if saved else None
+    st.session_state[key] = st.session_state.get(key, first)
     step, shown = (1, "%d") if whole else (1.0, "%g")
     st.number_input(title, value=None, step=step, format=shown, key=key, width=145)
 

@@ -17,9 +17,9 @@ MARKS = fault_frequencies(Mechanics(1797, BEARING))
 @pytest.mark.parametrize("scale", ["linear", "mel", "log"])
 def test_every_frequency_is_marked_however_crowded(scale, on):
     figure = mark_frequencies(go.Figure(), MARKS, FrequencyAxis(0, 6000, scale), on=on)
-    names = [name for label in figure.layout.annotations for name in label.text.split(" · ")]
-    assert {"Shaft", "BPFO", "BPFI", "BSF", "3 × BPFO"} <= set(names)
-    assert len(names) == len(figure.layout.shapes)
+    labels = [label.text.removesuffix(" and multiples") for label in figure.layout.annotations]
+    assert {"Shaft", "BPFO", "BPFI", "BSF"} <= set(" · ".join(labels).split(" · "))
+    assert len(figure.layout.shapes) >= sum(mark.harmonics for mark in MARKS) - 1
 
 
 def test_lines_that_nearly_coincide_share_a_label():
@@ -56,6 +56,7 @@ def test_the_form_keeps_each_part_alone_and_lets_it_be_cleared(tmp_path, monkeyp
     assert saved(None, None, None, 4, 9, 7.94, 39.04) == Mechanics(None, BEARING, cylinders=4)
     assert saved(1797.0) == Mechanics(1797, BEARING, cylinders=4)
     assert not any(field.proto.HasField("default") for field in app.number_input)
+    assert all(field.proto.set_value for field in app.run().number_input)
     assert saved(1797.0, *[None] * 7) == Mechanics(1797)
     assert saved(button=1) is None
     assert [field.value for field in app.number_input] == [None] * 8
