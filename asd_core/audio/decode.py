@@ -155,11 +155,16 @@ def _libsndfile(stream: IO[bytes], head: bytes, stack: ExitStack, start_s: float
         for block in _sound_file_blocks(file, start):
             position += block.shape[1]
             yield block
-        if position < file.frames:
-            # libsndfile stops at a damaged frame, and FFmpeg reads on.
-            rest = _ffmpeg(stream, head, stack, position / file.samplerate)
-            if (rest.rate, rest.channels) == (file.samplerate, file.channels):
-                yield from rest.blocks()
+        # libsndfile stops at a damaged frame and at the header's length, and FFmpeg reads on.
+        is_early = position < file.frames
+        if not is_early and not (file.format == "FLAC" and stream.read(1)):
+            return
+        rest = _ffmpeg(stream, head, stack, position / file.samplerate)
+        if (rest.rate, rest.channels) == (file.samplerate, file.channels):
+            for block in rest.blocks():
+                notes[:] = [_LONGER]
+                yield block
+        if is_early:
             notes[:] = rest.notes or [_CUT_SHORT]
 
     duration_s = file.frames / file.samplerate

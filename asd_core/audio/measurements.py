@@ -3,8 +3,10 @@
 They count as sound only if they state their rate, or have a column of times that gives it.
 """
 
+import io
 import re
 import zlib
+from collections import Counter
 from dataclasses import dataclass
 from typing import IO
 
@@ -23,7 +25,7 @@ _STATED_RATE = re.compile(
     rf"(?<![a-z])(?:{_RATE})(?![a-z])\W*?(?:(k?)hz)?\W+(\d+(?:[.,]\d+)?) ?(k?)",
     re.IGNORECASE,
 )
-_TIME = re.compile(r"(?:t|time|timestamp|zeit|seconds|x_value)(?![a-z])", re.IGNORECASE)
+_TIME = re.compile(r"(?<![a-z])(?:t|time|timestamp|zeit|seconds|x_value)(?![a-z])", re.IGNORECASE)
 _TIME_UNITS = {r"(?<![a-z])ms(?![a-z])": 1e-3, r"(?<![a-z])[uµμ]s(?![a-z])": 1e-6}
 _MAT_ERRORS = (ValueError, TypeError, OSError, LookupError, NotImplementedError, zlib.error)
 
@@ -33,6 +35,8 @@ class _Layout:
     skipped_lines: int
     separator: str
     decimal: str
+    columns: tuple[int, ...]
+    """Those that hold numbers."""
     stated_rate: float | None
     time_column: int | None
     time_unit_s: float
@@ -91,19 +95,53 @@ def _rate_of(times: Array, stated: float | None) -> float:
 def _layout(head: bytes) -> _Layout | None:
     if b"\0" in head:
         return None
-    lines = [line.decode("utf-8-sig", "replace") for line in head.splitlines()[:-1]]
+    lines = [
+        line.decode("utf-8-sig", "replace").replace("−", "-") for line in head.splitlines()[:-1]
+    ]
     for separator in ("\t", ";", ",", r"\s+"):
-        rows = [re.split(separator, line.replace('"', "").strip(" \t;,")) for line in lines]
-        start = len(rows)
-        while start and _is_numbers(rows[start - 1]) and len(rows[start - 1]) == len(rows[-1]):
-            start -= 1
-        if len(rows) - start >= _SURE_ROWS and (found := _timed(lines, rows, start, separator)):
-            return found
+        cells = (re.split(separator, line.replace('"', "").strip(" ")) for line in lines)
+        rows = {n: [c.strip() for c in row] for n, row in enumerate(cells) if "".join(row).strip()}
+        shapes = {n: _places_of_numbers(row) for n, row in rows.items()}
+        usual, count = next(iter(Counter(filter(None, shapes.values())).most_common(1)), ((), 0))
+        if count < _SURE_ROWS:
+            continue
+        start = _first_sample_line(rows, shapes, usual)
+        above = [n for n in rows if n < start]
+        # Under "x,y", a line such as "12,34" is two numbers.
+        if separator != "," and above and len(rows[start]) == 1 and "," in lines[above[-1]]:
+            continue
+        cells_below = [rows[n] for n in rows if n >= start and shapes[n] == usual]
+        values = [[float(row[place].replace(",", ".")) for row in cells_below] for place in usual]
+        headings = [
+            " ".join(rows[n][place] for n in above[-2:] if len(rows[n]) > usual[-1])
+            for place in usual
+        ]
+        rate = _stated_rate("\n".join(lines[:start]))
+        place, unit_s = _time_column(np.array(values), headings, rate)
+        if place is not None or (rate or 0) >= limits.LOWEST_RATE:
+            has_commas = any("," in row[place] for row in cells_below for place in usual)
+            return _Layout(start, separator, "," if has_commas else ".", usual, rate, place, unit_s)
     return None
 
 
-def _is_numbers(cells: list[str]) -> bool:
-    return all(re.fullmatch(_NUMBER, cell.strip(), re.IGNORECASE) for cell in cells)
+def _first_sample_line(
+    rows: dict[int, list[str]], shapes: dict[int, tuple[int, ...]], usual: tuple[int, ...]
+) -> int:
+    """The one under the headings, so that a spoiled first row is refused rather than skipped."""
+    lines = list(rows)
+    is_usual = "".join("y" if shapes[n] == usual else "n" for n in lines)
+    first = is_usual.find("yyyy") if "yyyy" in is_usual else is_usual.find("y")
+    for above in reversed(range(first)):
+        row = rows[lines[above]]
+        if len(row) != len(rows[lines[first]]) or _STATED_RATE.search(" ".join(row)):
+            break
+        if not shapes[lines[above]]:
+            return lines[above + 1]
+    return lines[first]
+
+
+def _places_of_numbers(cells: list[str]) -> tuple[int, ...]:
+    return tuple(n for n, cell in enumerate(cells) if re.fullmatch(_NUMBER, cell, re.IGNORECASE))
 
 
 def _stated_rate(preamble: str) -> float | None:
@@ -115,24 +153,17 @@ def _stated_rate(preamble: str) -> float | None:
     return number * 1000 if stated[1] or stated[3] or is_thousands else number
 
 
-def _timed(lines: list[str], rows: list[list[str]], start: int, separator: str) -> _Layout | None:
-    values = np.array([[float(c.replace(",", ".")) for c in row] for row in rows[start:]]).T
-    rate = _stated_rate("\n".join(lines[:start]))
-    above = (row for row in reversed(rows[:start]) if any(row))
-    headings = next(above, [])[: len(values)]
-    place = next((n for n, each in enumerate(headings) if _TIME.match(each.strip("# "))), None)
-    named = headings[place] if place is not None else ""
-    unit_s = next((s for unit, s in _TIME_UNITS.items() if re.search(unit, named)), 1.0)
-    if place is None and not any(headings):
-        place = 0
-    if place is not None:
-        span_s = (values[place, -1] - values[place, 0]) * unit_s
-        is_fast = span_s * limits.LOWEST_RATE <= values.shape[1]
-        place = place if len(values) > 1 and _counts_up(values[place]) and is_fast else None
-    if place is None and (not rate or rate < limits.LOWEST_RATE or named):
-        return None
-    decimal = "," if separator != "," and "," in "".join(lines[start:]) else "."
-    return _Layout(start, separator, decimal, rate, place, unit_s)
+def _time_column(
+    values: Array, headings: list[str], rate: float | None
+) -> tuple[int | None, float]:
+    """Its place and its unit in seconds, if it steps as fast as sound is sampled."""
+    named = (n for n, heading in enumerate(headings) if _TIME.search(heading))
+    place = next(named, None if rate or any(headings) else 0)
+    if place is None or len(values) < 2 or not _counts_up(values[place]):
+        return None, 1
+    unit_s = next((s for unit, s in _TIME_UNITS.items() if re.search(unit, headings[place])), 1)
+    is_fast = np.ptp(values[place]) * unit_s * limits.LOWEST_RATE <= values.shape[1]
+    return (place, unit_s) if is_fast else (None, 1)
 
 
 def _from_text(
@@ -142,19 +173,21 @@ def _from_text(
 
     try:
         table = pd.read_csv(
-            stream,
+            io.BytesIO(stream.read().replace("−".encode(), b"-")),
             sep=layout.separator,
             decimal=layout.decimal,
             skiprows=layout.skipped_lines,
             header=None,
+            usecols=list(layout.columns),
+            skipinitialspace=True,
             dtype=float,
             encoding_errors="replace",
         )
     except ValueError as error:
         raise UnusableAudioError(
-            "Among its samples is a line that is not a row of numbers. Export one unbroken stretch."
+            f"Among its samples is a line that is not a row of numbers ({error}). Correct it."
         ) from error
-    table = table.dropna(axis="columns", how="all").dropna(how="all")
+    table = table.dropna(how="all")
     # A logger that is stopped leaves its last line unfinished.
     table = table.iloc[:-1] if table.iloc[-1].isna().any() else table
     columns = list(table.to_numpy().T)

@@ -1,6 +1,7 @@
 """A row's label, from all the columns that can state one."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from asd_core.metadata.cells import CellError, is_blank, yes_or_no
@@ -76,6 +77,7 @@ class RowLabels:
 
 
 def _word(text: str) -> str:
+    text = unicodedata.normalize("NFKC", text)
     return UNKNOWN if text.casefold() in _NO_LABEL else label_of(text)
 
 

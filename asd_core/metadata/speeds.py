@@ -29,6 +29,6 @@ def rpm_in_cell(text: str, *, in_hz: bool) -> float | None:
     # Nobody gives a speed under 10 rpm to three decimals.
     if not in_hz and (parts := re.fullmatch(r"([1-9])([.,])(\d{3})((?!\2)[.,]\d+)?", number)):
         number = parts[1] + parts[3] + (parts[4] or "")
-    if not re.fullmatch(r"\d{1,6}([.,]\d*)?", number):
+    if not re.fullmatch(r"\d{1,6}([.,]\d*)?(e\+?0?[0-5])?", number):
         raise CellError(text, "which is no speed. Write one number, such as 1480, or nothing")
     return float(number.replace(",", ".")) * (60 if in_hz else 1) or None

@@ -54,13 +54,15 @@ class FolderChanges:
         if any(touched.isdisjoint([path, *path.parents]) for path in self._unannounced):
             self._misses_events = True
         self._unannounced = set()
-        if (identity := _identity(self._folder)) != self._identity:
+        # A folder that is made anew may get the number of the old one, but not its events.
+        identity = _identity(self._folder)
+        if identity != self._identity or not touched.isdisjoint(self._heard_from):
             self._identity, self._swept = identity, float("-inf")
             self.close()
         touched, wanted = set(filter(self._counts, touched)), set(also)
         folders = set(filter(os.path.isdir, touched))
         is_due = now >= self._swept + self._between_sweeps_s()
-        if is_due or self._folder in folders or any(map(os.path.islink, folders)):
+        if is_due or any(map(os.path.islink, folders)):
             return self._sweep(now, touched, wanted)
         inside = (path for folder in folders for path in list_folder(folder).files)
         return self._visit({*(touched - folders), *inside, *wanted}, wanted)

@@ -7,6 +7,7 @@ from queue import SimpleQueue
 
 from watchdog.events import (
     DirCreatedEvent,
+    DirDeletedEvent,
     DirMovedEvent,
     EventsLostEvent,
     FileAttribEvent,
@@ -20,7 +21,7 @@ from watchdog.observers import Observer
 
 _WANTED: list[type[FileSystemEvent]] = [
     *(FileCreatedEvent, FileModifiedEvent, FileMovedEvent, FileAttribEvent),
-    *(DirCreatedEvent, DirMovedEvent, EventsLostEvent),
+    *(DirCreatedEvent, DirDeletedEvent, DirMovedEvent, EventsLostEvent),
 ]
 
 

@@ -58,7 +58,6 @@ class Watcher:
         self.workspace, self.folder, self.machine_id = workspace, folder.resolve(), machine_id
         self.settle_s, self.patience_s, self.clock = settle_s, patience_s, clock
         self.waiting: dict[Path, _Sighting] = {}
-        self._touched: set[int] = set()
         self.remark = remark
         self._changes = FolderChanges(self.folder, listens=listens)
         self._was_gone = False
@@ -101,9 +100,6 @@ class Watcher:
                 self._tell_unreadable(path, str(error), report)
         if others:
             self.remark(passed_over_remark(others))
-        while self._touched:
-            # The machine's other models catch up when the app is next open.
-            scoring.queue_scoring(self.workspace, self._touched.pop())
 
     def _is_finished(self, path: Path, sighting: _Sighting) -> bool:
         quiet_s = self.clock() - sighting.since
@@ -163,7 +159,6 @@ class Watcher:
         if not imported.clip_ids:
             # It was read a moment ago, so it has changed or gone out of reach since.
             raise UnreadableFileError(imported.problems[0])
-        self._touched |= imported.machine_ids
         if clips.get(imported.clip_ids[0]).recorded is None:
             clips.annotate(imported.clip_ids, recorded=datetime.fromtimestamp(changed))
         return clips.get(imported.clip_ids[0])
@@ -174,13 +169,13 @@ class Watcher:
         if clip.machine_id is None or clip.baseline_id is None:
             return line | {"problem": "It names no machine, so it waits in the app's inbox."}
         line["machine"] = self.workspace.machines.get(clip.machine_id).name
-        records = self.workspace.models.current(clip.baseline_id)
-        if not records:
+        record = self.workspace.models.in_use(clip.baseline_id)
+        if record is None:
             return line | {"problem": "The machine has no model yet. Train one in the app."}
-        model = self._model(records[0].id, records[0].false_alarm_rate)
-        found = scoring.assessment(self.workspace, clip, records[0], model)
+        model = self._model(record.id, record.false_alarm_rate)
+        found = scoring.assessment(self.workspace, clip, record, model)
         told = {key: getattr(found, key) for key in _KEYS[4:-1]}
-        return line | told | {"model": records[0].number}
+        return line | told | {"model": record.number}
 
     def _load_model(self, model_id: int, _false_alarm_rate: float) -> "Model":
         return self.workspace.models.load(self.workspace.models.get(model_id))

@@ -82,6 +82,8 @@ class Workspace:
 
     def sweep(self) -> None:
         """Removes what stopped work left behind: half-written files, and uploads with no job."""
+        self.audio.release([])
+        self.model_files.release([])
         cutoff = time.time() - _ABANDONED_AFTER_S
         wanted = "".join(row[0] for row in self.catalogue.rows("SELECT arguments FROM jobs"))
         uploads = (path for path in self.uploads.glob("*") if path.name not in wanted)

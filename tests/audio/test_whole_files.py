@@ -43,6 +43,13 @@ def test_sound_beyond_the_length_in_the_header_is_heard_and_named(format, subtyp
     assert "more sound than its header says" in note
 
 
+def test_a_flac_that_holds_more_than_it_says_is_heard_too():
+    whole = saved(NOISE, "FLAC")
+    samples, note = heard(whole[:22] + struct.pack(">I", HALF) + whole[26:])
+    np.testing.assert_array_equal(samples, heard(whole)[0])
+    assert "more sound than its header says" in note
+
+
 @pytest.mark.parametrize(
     "rest",
     [saved(NOISE[HALF:]), saved(NOISE[HALF:])[44:] + TAG, TAG + saved(NOISE[HALF:])[44:]],
@@ -118,8 +125,10 @@ def mat(**variables):
         table("# fs = 16 kHz\n", SIGNAL),
         mat(fs=RATE, vibration=SIGNAL[:, None], rpm=1797),
         mat(t=TIMES, x=SIGNAL),
+        table("Time,Ch 1\nms,g\n,\n", TIMES * 1000, SIGNAL).replace(b"\r\n", b",ok\n\n") + b",\n",
+        table("Sample rate: 16000\ng\n", SIGNAL, decimal=","),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_daqs_table_or_mat_file_is_read_at_its_own_rate(content):
     audio = read_audio(Source("a", content))
@@ -134,8 +143,9 @@ def test_a_daqs_table_or_mat_file_is_read_at_its_own_rate(content):
         (table("t,x\n", TIMES + (TIMES > 0.5), SIGNAL), "not evenly spaced"),
         (table("t,x\n", TIMES, SIGNAL) + b"paused,here\n", "not a row of numbers"),
         (table("time,celsius\n", TIMES * RATE, SIGNAL), "not a sound file"),
+        (table("t,x\n#DIV/0!,1\n", TIMES, SIGNAL), "#DIV/0!"),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_no_rate_is_guessed(content, cause):
     with pytest.raises(UnusableAudioError, match=cause):

@@ -45,6 +45,7 @@ def dated(first, second):
         CLEAN.replace("healthy", "OK").replace("faulty", "NG").replace(".wav", ".WAV").encode(),
         CLEAN.replace("label", "Anomaly").replace("healthy", "0").replace("faulty", "1").encode(),
         CLEAN.replace("label", "ok").replace("healthy", "1.0").replace("faulty", "0.0").encode(),
+        CLEAN.replace("healthy", "ＯＫ").encode(),
         CLEAN.replace("label", "Condition").replace(",,,", ",N/A,-,#N/A").encode(),
         CLEAN.replace("b/", ".\\b\\").replace(".wav", "").replace("ü", "u\u0308").encode(),
         dated("01/03/2025 14:30", "14/03/2025 08:00"),
@@ -212,7 +213,10 @@ def test_zones_are_heeded(heading, cells, in_tokyo):
     ("heading", "cell"),
     [
         *((each, "1797") for each in ("RPM", "Speed (rpm)", "shaft_rpm", "n [1/min]")),
-        *(("rpm", each) for each in ("1,797", "1.797", "1 797", "1797,0", "1,797.0", "1797 RPM")),
+        *(
+            ("rpm", each)
+            for each in ("1,797", "1.797", "1 797", "1797,0", "1,797.0", "1797 RPM", "1.797E+03")
+        ),
         ("Shaft speed (Hz)", "29.95"),
     ],
 )

@@ -41,7 +41,7 @@ def test_a_clip_deleted_while_it_is_read_goes_later(workspace, wav, as_on_window
     with Source("a", path).open():
         workspace.delete_clips([clip_id])
     assert (workspace.clips.count(None), path.exists()) == (0, True)
-    workspace.audio.release([])
+    workspace.sweep()
     assert not any(each.is_file() for each in workspace.audio.folder.rglob("*"))
 
 

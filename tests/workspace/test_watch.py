@@ -180,3 +180,15 @@ def test_the_command_writes_a_json_line_for_each_file(recorder, wav):
     assert (line["verdict"], line["machine"], line["model"]) == ("anomalous", "Fan", 1)
     refused = run("Typo")
     assert (refused.returncode, "choose from Fan" in refused.stderr) == (2, True)
+
+
+def test_events_go_on_in_a_folder_that_is_made_anew(tmp_path):
+    drop = tmp_path / "drop"
+    drop.mkdir()
+    with closing(FolderChanges(drop, listens=True)) as changes:
+        changes.look(0)
+        drop.rmdir()
+        drop.mkdir()
+        for name in ("a.wav", "b.wav"):
+            (drop / name).touch()
+            assert eventually(changes, {drop / name}) == {drop / name}
