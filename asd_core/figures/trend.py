@@ -46,8 +46,7 @@ def trend_figure(
     """`points` are rows of a workspace's score table in time order. Each carries its clip's id."""
     dated = bool(points.dated.all())
     scale = ScoreAxis(points.score.min(), points.threshold.max(), points.score.max())
-    x = points.time if dated else range(1, len(points) + 1)
-    points = points.assign(x=x, y=scale.position(points.score))
+    points = points.assign(x=_order(points), y=scale.position(points.score))
     kind = points.outcome.mask(points.trained_on, "")
     looks = {"": ("Trained on", GREY, "circle-open")}
     looks |= {name: (s.word, s.colour, s.marker) for name, s in OUTCOME_STYLES.items()}
@@ -71,12 +70,35 @@ def trend_figure(
     shapes += [_span(time, time, "New baseline", mark) for time in repairs]
     return base_figure(
         traces,
-        x="Recorded" if dated else "Clips, in the order added",
+        x=_order_title(points),
         yaxis=scale.layout(_SCORE),
         height=400,
         margin=_MARGIN,
         shapes=shapes if dated else [],
     )
+
+
+def speed_figure(points: "pd.DataFrame") -> go.Figure | None:
+    """The speed of `trend_figure`'s clips: in rpm where it is known of all that have a speed."""
+    heard = points.speed.notna() | points.rpm.notna()
+    if not heard.any():
+        return None
+    in_rpm = bool(points.rpm[heard].notna().all()) or points.speed.isna().all()
+    rows = points.assign(x=_order(points), y=points.rpm if in_rpm else 100 * points.speed)
+    unit = "rpm" if in_rpm else "% of usual"
+    trace = go.Scatter(
+        x=rows.x,
+        y=rows.y,
+        mode="markers",
+        showlegend=False,
+        text=[plain(each) for each in rows["name"]],
+        marker={"color": BLUE, "size": 6},
+        hovertemplate=f"%{{text}}<br>%{{y:,.0f}} {unit}<extra></extra>",
+    )
+    # Without a least span, a steady machine's jitter would fill the height and look like a change.
+    span = [0.95 * rows.y.min(), 1.05 * rows.y.max()]
+    axis = {"title": {"text": f"Speed ({unit})"}, "range": span}
+    return base_figure([trace], x=_order_title(points), yaxis=axis, height=220, margin=_MARGIN)
 
 
 def timeline_figure(
@@ -121,6 +143,14 @@ def timeline_figure(
         margin=_MARGIN,
         shapes=[shading(*shaded)] if shaded else [],
     )
+
+
+def _order(points: "pd.DataFrame") -> Any:
+    return points.time if points.dated.all() else range(1, len(points) + 1)
+
+
+def _order_title(points: "pd.DataFrame") -> str:
+    return "Recorded" if points.dated.all() else "Clips, in the order added"
 
 
 def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Scatter:

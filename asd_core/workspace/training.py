@@ -148,7 +148,8 @@ def _score_confirmed_faults(workspace: Workspace, machine: Machine) -> None:
 def queue_training(
     workspace: Workspace, machine: Machine, options: TrainOptions, *, use: bool = True
 ) -> int:
-    quick = estimate_seconds(options, stock(workspace, machine)) <= _QUICK_S
+    is_short = estimate_seconds(options, stock(workspace, machine)) <= _QUICK_S
+    quick = is_short and plan_for(options).detector.cheap_to_refit
     filter = "" if options.filter in ("auto", "none") else f" with the {options.filter} filter"
     return workspace.jobs.submit(
         train_task,

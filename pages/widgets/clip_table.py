@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 _ROW_PX = 35
 _MOST_ROWS_SHOWN = 11
+_SPARSE = ("label", "verdict", "baseline", "note", "problem", "flaw")
+_LETTER_PX, _PADDING_PX, _WIDEST_PX = 6.5, 24, 420
 _COLUMNS: dict[str, Any] = {
     "name": st.column_config.TextColumn("Clip"),
     "label": st.column_config.TextColumn("Label"),
@@ -32,7 +34,7 @@ _COLUMNS: dict[str, Any] = {
     "rate": st.column_config.NumberColumn("Rate", format="%g kHz"),
     "channels": st.column_config.NumberColumn("Channels"),
     "level_dbfs": st.column_config.NumberColumn("Level", format="%.0f dBFS"),
-    "note": st.column_config.TextColumn("Note", width="large"),
+    "note": st.column_config.TextColumn("Note"),
     "problem": st.column_config.TextColumn("Problem"),
     "flaw": st.column_config.TextColumn("Problem"),
 }
@@ -58,7 +60,7 @@ def choose_clips(
     order = hash(table["clip"].to_numpy().tobytes())
     event = st.dataframe(
         shown,
-        column_config=_COLUMNS,
+        column_config={name: _fitted(shown[name]) for name in shown},
         hide_index=True,
         height=_ROW_PX * (min(len(shown), _MOST_ROWS_SHOWN) + 1) + 3,
         row_height=_ROW_PX,
@@ -166,6 +168,15 @@ def guesses(workspace: Workspace, machine_ids: Sequence[int]) -> None:
                 "Confirm labels", type="primary", on_click=shell.guarded(settle), args=(True,)
             )
             st.button("Leave unlabelled", on_click=shell.guarded(settle), args=(False,))
+
+
+def _fitted(cells: "pd.Series[Any]") -> Any:
+    """The table sizes a column for its usual cell, which cuts a lone note to a few letters."""
+    column = _COLUMNS[str(cells.name)]
+    if cells.name not in _SPARSE:
+        return column
+    letters = max(cells.str.len().max(), len(column["label"]))
+    return column | {"width": min(round(_LETTER_PX * letters + _PADDING_PX), _WIDEST_PX)}
 
 
 def _in_words(table: "pd.DataFrame") -> "pd.DataFrame":

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import streamlit as st
 
 from asd_core.figures.theme import CONFIG
-from asd_core.figures.trend import trend_figure
+from asd_core.figures.trend import speed_figure, trend_figure
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.trend import machine_drifts, trend_points
 from asd_core.workspace.workspace import Workspace
@@ -45,3 +45,5 @@ def trend_view(workspace: Workspace, machine: Machine, table: "pd.DataFrame") ->
         )
         said += f" Not shown: {count(undated, 'clip')} with no recording time." if undated else ""
     st.caption(f"{said} Click a point to explain it.")
+    if speeds := speed_figure(points):
+        st.plotly_chart(speeds, config=CONFIG, key="speed_trend")

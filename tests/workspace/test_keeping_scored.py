@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 
 from asd_core.api import model_from_bytes
@@ -100,10 +98,10 @@ def test_a_condition_set_to_none_stays_none_in_the_model(trained, wav):
 
 
 def test_training_goes_in_the_lane_that_its_own_estimate_suits(trained):
-    machine, slow = trained.machines.get(1), TrainOptions("svd-ae", preset="paper")
-    for options in (TrainOptions(), slow, replace(slow, detector="timbre-gmm")):
+    machine = trained.machines.get(1)
+    for options in (TrainOptions(), TrainOptions("svd-ae"), TrainOptions(filter="correlation")):
         training.queue_training(trained, machine, options)
-    assert [job.lane for job in trained.jobs.all()] == ["quick", "slow", "quick"]
+    assert [job.lane for job in trained.jobs.all()] == ["quick", "slow", "slow"]
 
 
 def test_a_cancelled_demo_can_be_started_again(workspace):
