@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from asd_core.audio.quality import Quality
-from asd_core.model.records import Assessment, WindowScore
+from asd_core.model.records import Assessment, Cause, WindowScore
 from asd_core.workspace.catalogue import Catalogue, as_json
 from asd_core.workspace.clips import DISMISSED, Clip, Clips
 from asd_core.workspace.models import CURRENT, ModelRecord
@@ -177,7 +177,7 @@ def _assessment(details: str, threshold: float) -> Assessment:
     quality = cells["quality"]
     quality["live_channels"] = tuple(quality["live_channels"])
     quality["dropouts"] = [tuple(stretch) for stretch in quality["dropouts"]]
-    windows = tuple(WindowScore(**window) for window in cells["windows"])
+    windows = tuple(WindowScore(**w | {"cause": Cause(w["cause"])}) for w in cells["windows"])
     parsed = {"quality": Quality(**quality), "windows": windows, "threshold": threshold}
     event = cells.get("event") and tuple(cells["event"])
-    return Assessment(**cells | parsed | {"event": event})
+    return Assessment(**cells | parsed | {"event": event, "cause": Cause(cells["cause"])})

@@ -91,6 +91,8 @@ class Workspace:
             with suppress(OSError):
                 if path.stat().st_mtime < cutoff:
                     path.unlink()
+        for store in (self.audio, self.model_files):
+            store.release([])
 
     def _release(self, store: Store, hashes: Sequence[str]) -> None:
         """Only after the rows are gone for good: a kill in between then loses nothing."""

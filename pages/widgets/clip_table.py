@@ -60,7 +60,7 @@ def choose_clips(
     order = hash(table["clip"].to_numpy().tobytes())
     event = st.dataframe(
         shown,
-        column_config={name: _fitted(shown[name]) for name in shown},
+        column_config={name: _fitted(shown[name]) for name in shown.columns},
         hide_index=True,
         height=_ROW_PX * (min(len(shown), _MOST_ROWS_SHOWN) + 1) + 3,
         row_height=_ROW_PX,
@@ -81,6 +81,9 @@ def actions(workspace: Workspace, machine: Machine, clip_ids: list[int]) -> None
     def set_condition() -> None:
         workspace.clips.annotate(clip_ids, domain=st.session_state.condition.strip())
 
+    def set_rpm() -> None:
+        workspace.clips.annotate(clip_ids, rpm=st.session_state.shaft_rpm)
+
     st.menu_button(
         "Label as",
         list(LABEL_WORDS),
@@ -90,8 +93,13 @@ def actions(workspace: Workspace, machine: Machine, clip_ids: list[int]) -> None
         on_click=shell.guarded(label),
     )
     with st.popover("Condition", icon=":material/speed:"):
-        st.text_input("Operating condition", placeholder="1450 rpm", key="condition")
+        st.text_input("Operating condition", placeholder="Half load", key="condition")
         st.button("Set condition", on_click=shell.guarded(set_condition))
+        st.number_input(
+            "Shaft speed (rpm)", 1.0, value=None, step=10.0, format="%g", key="shaft_rpm"
+        )
+        st.button("Set speed", on_click=shell.guarded(set_rpm))
+        st.caption("An empty field clears what was set.")
     if (baselines := workspace.machines.baselines(machine.id))[1:]:
         _baseline_menu(workspace, baselines, clip_ids)
     with st.popover("Move", icon=":material/drive_file_move:"):
