@@ -200,30 +200,28 @@ def _band_stretch(comparison: Comparison, change: Change, sign: int) -> Change |
         changed = sign * (during - rest)[heard]
         bands = widened(changed, slice(min(bands.start, len(changed) - 1), bands.stop))
     rise = float(sign * (during - rest)[bands].mean())
-    left = (
-        sign
-        * comparison.gap_of(
-            rest[bands].mean(), comparison.healthy("steady", bands).mean(axis=1)
-        ).usual
-    )
+    healthy = comparison.healthy("steady", bands).mean(axis=1)
+    own, left = (comparison.gap_of(part[bands].mean(), healthy) for part in (during, rest))
     pauses = step.inside[0] and step.inside[-1]
-    if (
-        rise < (_LEAST_PAUSE_DB if pauses else _LEAST_BAND_STEP_DB)
-        or abs(left) > _MOST_LEFT_IN_REST * rise
-    ):
+    if rise < (_LEAST_PAUSE_DB if pauses else _LEAST_BAND_STEP_DB) or sign * own.beyond <= 0:
+        return None
+    if abs(left.usual) > _MOST_LEFT_IN_REST * min(rise, abs(own.usual)):
         return None
     # The machine's own strokes come again.
     raised = sign * course > np.median(sign * course[~step.inside]) + step.size / 2
     if np.mean(raised[~step.inside]) > _MOST_LIKE_IT_ELSEWHERE:
         return None
+    # A short stretch may miss the machine's cycle, so healthy windows are no measure of it.
+    is_short = bool(step.inside.mean() < 0.5)
+    gap = Gap(sign * rise) if is_short else own
     return Change(
         "band",
         *comparison.edges("steady", bands),
-        Gap(sign * rise),
+        gap,
         step.moments(comparison),
-        faint=True,
+        faint=is_short,
         share=change.share,
-        course=course - np.median(course[~step.inside]),
+        course=course - np.median(course[step.inside]) + gap.usual,
     )
 
 

@@ -251,6 +251,14 @@ def test_real_valve_faults_are_told_as_weaker_clicks(valve):
     assert all(why.regions[0].high_hz > 4000 for why in weaker)
 
 
+@pytest.mark.parametrize(("end_s", "than"), [(1.5, "at other times"), (3.5, "in any healthy")])
+def test_a_band_is_measured_in_its_own_stretch(rig, steady_model, end_s, than):
+    louder = rig.steady(100) + 3 * (rig.times < end_s) * rig.noise(100, 3000, 5000)
+    why = steady_model.explain(rig.source(louder))
+    assert why.changes[0].gap.usual == pytest.approx(12, abs=1)
+    assert f"dB louder than {than}" in " ".join([why.summary, *why.further])
+
+
 def test_loud_knocks_are_not_described_from_a_turned_down_copy(rig, steady_model):
     why = steady_model.explain(rig.source(rig.steady(100) + 30 * rig.strikes([0.4, 1.7, 3.3], 7)))
     assert (why.changes[0].kind, why.notes) == ("knocks", ())
