@@ -216,6 +216,7 @@ class Player {
 
   describe(version) {
     const take = this.sound.run?.take;
+    if (!take && this.playing) return "Starting. If nothing plays, check this computer's sound output.";
     if (!take) return "Click to seek. Drag a box to loop it and hear it alone.";
     const decibels = Math.round(20 * Math.log10(this.sound.gainOf(take, version)));
     const change = `Played ${Math.abs(decibels)} dB ${decibels < 0 ? "quieter" : "louder"} than recorded`;
@@ -244,7 +245,19 @@ class Player {
   }
 }
 
-/** Keys go to the player last touched, or else the first in view, unless the user is typing. */
+/** The player that is playing; else the one last touched, if in view; else the one most in view. */
+function playerForKeys() {
+  const inView = ({ root }) => {
+    const { top, bottom, height } = root.getBoundingClientRect();
+    return (Math.min(bottom, innerHeight) - Math.max(top, 0)) / height;
+  };
+  const drawn = [...shared.players].filter(({ root }) => root.offsetParent);
+  const seen = drawn.filter((player) => inView(player) > 0).sort((a, b) => inView(b) - inView(a));
+  const touched = seen.find((player) => player === shared.current && inView(player) > 0.5);
+  return drawn.find(({ playing }) => playing) ?? touched ?? seen[0];
+}
+
+/** Keys go to a player unless the user is typing. */
 function listenForKeys() {
   const typing = "textarea, select, [contenteditable], [role=grid], canvas, input:not([type=checkbox], [type=radio])";
   let tabbing = false;
@@ -254,9 +267,7 @@ function listenForKeys() {
     if (event.ctrlKey || event.metaKey || event.altKey || path[0].matches?.(typing)) return;
     // Whoever moves about by Tab needs Space for the control that they are on.
     if (event.key === " " && tabbing && path[0].matches?.("button, input, summary, [role=tab]")) return;
-    const visible = [...shared.players].filter(({ root }) => root.offsetParent);
-    const inView = visible.find(({ root }) => root.getBoundingClientRect().bottom > 0);
-    const player = visible.includes(shared.current) ? shared.current : inView;
+    const player = playerForKeys();
     if (player?.press(event, path.includes(player.root))) {
       event.preventDefault();
       event.stopPropagation();
@@ -274,6 +285,10 @@ function mountPlayer(host, payload) {
     host.asdPlayer?.remove();
     host.asdPlayer = new Player(host, payload);
     if (payload.autoplay && navigator.userActivation?.hasBeenActive) host.asdPlayer.start();
+  }
+  if (payload.cue && payload.cue !== host.asdCue) {
+    host.asdCue = payload.cue;
+    Object.assign(host.asdPlayer, { position: 0, box: null }).start();
   }
   return () => host.asdPlayer.remove();
 }
