@@ -16,7 +16,7 @@ record = selection.model(machine, clip)
 at_s = stretch.shown(clip).middle_s
 why = explanation.explanation(machine, clip, record, at_s)
 
-explanation.verdict_card(why)
+explanation.verdict_card(why, record)
 with st.container():
     if why.standing and len(why.standing.windows) > 1:
         explanation.timeline(why, clip)

@@ -31,6 +31,6 @@ else:
     table = workspace.scores.table(machine.id, record.id if record else None)
     clip_map.chart(space, layout, table, clip, colour_by=colour_by, by_umap=by_umap, lasso=lasso)
     if lasso:
-        clip_map.labelling(workspace, table)
+        clip_map.labelling(workspace, machine.id, table)
     else:
         clip_map.chosen_clip(clip, record)

@@ -1,6 +1,6 @@
 """The Map: a point for each clip, in one panel or several."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 
 from asd_core.arrays import Array
 from asd_core.figures import theme
+from asd_core.figures.outcomes import OUTCOME_STYLES
 
 COLOURINGS = ("score", "verdict", "label", "domain")
 _PANEL_GAP = 0.03
@@ -33,11 +34,11 @@ def map_figure(
     colour_by: str,
     ringed: Sequence[int] = (),
     lasso: bool = False,
-    view: str = "",
+    ranges: Mapping[str, Sequence[float]] | None = None,
 ) -> go.Figure:
     """`clips` are rows of the workspace's score table, and `points` (panels, clips, 2).
 
-    Each point's custom data is its clip's id. The zoom stays for as long as `view` does.
+    Each point's custom data is its clip's id. `ranges` is the zoom, by the axes' names.
     """
     ids, hovers = clips["clip"].to_numpy(), _hover_texts(clips)
     kind = go.Scatter if len(clips) <= _MOST_WITHOUT_WEBGL else go.Scattergl
@@ -59,10 +60,12 @@ def map_figure(
                     unselected={"marker": {"opacity": 0.85}},
                     name=name,
                     legendgroup=name,
-                    showlegend=not panel,
+                    showlegend=False,
                     **axes,
                 )
             )
+            if not panel:
+                traces.append(_legend_entry(name, marker))
         rings = places[np.isin(ids, ringed)]
         ring = {"symbol": "circle-open", "size": size + 10, "color": theme.THIS_CLIP}
         look = {"marker": ring | {"line": {"width": 2.5}}, "hoverinfo": "skip", "showlegend": False}
@@ -73,6 +76,8 @@ def map_figure(
         layout[f"yaxis{number}"] = theme.axis("", anchor=f"x{number}", **bare)
         corner = {"xref": f"x{number} domain", "yref": "paper", "x": 0, "y": 1, "xanchor": "left"}
         headings.append({"text": title, "yanchor": "bottom", "yshift": 10, **corner})
+    for name, ends in (ranges or {}).items():
+        layout[name]["range"] = ends
     return theme.base_figure(
         traces,
         height=420,
@@ -82,17 +87,23 @@ def map_figure(
         showlegend=True,
         dragmode="lasso" if lasso else "zoom",
         hovermode="closest",
-        uirevision=view,
         **layout,
     )
 
 
+def _legend_entry(name: str, marker: dict[str, Any]) -> go.Scatter:
+    """Plotly would draw a marker of many colours in black."""
+    colour = theme.GREY if "coloraxis" in marker else marker["color"]
+    look = {"color": colour, "symbol": marker["symbol"], "size": 10}
+    return go.Scatter(x=[None], y=[None], mode="markers", marker=look, name=name, legendgroup=name)
+
+
 def _groups(clips: pd.DataFrame, colour_by: str) -> Iterator[Group]:
     """A score is shown as a colour, on the marker of its verdict."""
-    column = clips["verdict" if colour_by == "score" else colour_by]
+    column = clips["outcome" if colour_by in ("score", "verdict") else colour_by]
     styles = {
         verdict: (style.word, style.colour, style.marker)
-        for verdict, style in theme.VERDICT_STYLES.items()
+        for verdict, style in OUTCOME_STYLES.items()
     } | {"": _UNSCORED}
     if colour_by == "label":
         styles = _LABELS
@@ -101,7 +112,7 @@ def _groups(clips: pd.DataFrame, colour_by: str) -> Iterator[Group]:
     else:
         # A clip that was learned from always looks normal, which says nothing.
         column = column.mask(clips["trained_on"], "trained on")
-        styles = {"trained on": ("Trained on", theme.SKY, "square"), **styles}
+        styles = {"trained on": ("Trained on", theme.SKY, "hexagon"), **styles}
     for value, (name, colour, symbol) in styles.items():
         rows = (column == value).to_numpy()
         marker: dict[str, Any] = {"color": colour, "symbol": symbol}
@@ -122,19 +133,15 @@ def _domain_styles(domains: pd.Series) -> tuple[pd.Series, dict[str, tuple[str, 
 
 
 def _score_colours(clips: pd.DataFrame) -> dict[str, Any]:
-    """Grey at the threshold, and full colour at the typical score on either side of it."""
+    """Grey at the threshold, and full colour at a typical score on either side of it."""
     scores = clips["score"].dropna()
     if scores.empty:
         return {}
     threshold = float(clips["threshold"].iloc[0])
-    below, above = (
-        max(float(np.median(side)) if len(side) else 1, 1e-3)
-        for side in (
-            threshold - scores[scores <= threshold],
-            scores[scores > threshold] - threshold,
-        )
-    )
-    below, above = max(below, above / 4), max(above, below / 4)
+    under, over = threshold - scores[scores <= threshold], scores[scores > threshold] - threshold
+    below = max(float(np.median(under)) if len(under) else 1, 1e-3)
+    # The healthy scores set the scale, so that a gross fault cannot wash out the others.
+    above = float(np.clip(over.quantile(0.25) if len(over) else below, below / 4, below))
     low, high = threshold - below, threshold + above
     stops = (0, below / (below + above), 1)
     ticks = {
@@ -151,11 +158,11 @@ def _score_colours(clips: pd.DataFrame) -> dict[str, Any]:
 
 def _hover_texts(clips: pd.DataFrame) -> Array:
     def text(name: str, verdict: str, score: float, label: str) -> str:
-        facts = [theme.VERDICT_STYLES[verdict].label] if verdict else []
+        facts = [OUTCOME_STYLES[verdict].label] if verdict else []
         facts += [] if np.isnan(score) else [f"score {score:.2f}"]
         facts += [f"labelled {label}"] if label else []
         return f"{theme.plain(name)}<br>{' · '.join(facts)}"
 
     return np.array(
-        [*map(text, *(clips[c] for c in ("name", "verdict", "score", "label")))], object
+        [*map(text, *(clips[c] for c in ("name", "outcome", "score", "label")))], object
     )

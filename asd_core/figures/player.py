@@ -106,15 +106,15 @@ def player_html(payload: Mapping[str, Any]) -> str:
 
 def player_script() -> str:
     """Defines `mountPlayer(host, payload)`."""
-    return "\n".join(_asset(name) for name in _SCRIPTS)
+    return "\n".join(asset(name) for name in _SCRIPTS)
 
 
 def player_style() -> str:
-    return _asset("player.css")
+    return asset("player.css")
 
 
 @cache
-def _asset(name: str) -> str:
+def asset(name: str) -> str:
     package = Path(__file__).parents[1]
     app = package / "webapp" if (package / "webapp").is_dir() else package.parent
     return (app / "assets" / name).read_text(encoding="utf-8")

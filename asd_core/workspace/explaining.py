@@ -1,12 +1,11 @@
 """Explanations and reports of a workspace's clips, with what the workspace knows besides."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 from asd_core.api import Model
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.fault_frequencies import Bearing, Mechanics
-from asd_core.explain.recording import explain_recording, model_facts
+from asd_core.explain.recording import explain_recording
 from asd_core.workspace import scoring
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
@@ -46,21 +45,3 @@ def in_context(
         if other.id in scored and other.id != record.id
     )
     return replace(why, opinions=opinions, mechanics=mechanics_of(machine))
-
-
-def report(
-    workspace: Workspace,
-    machine: Machine,
-    record: ModelRecord,
-    clip_ids: Sequence[int],
-    at_s: float | None = None,
-) -> str:
-    from asd_core.figures.report import report_html
-
-    model = workspace.models.load(record)
-    explained = (
-        in_context(workspace, machine, c, record, explain_clip(workspace, c, record, model, at_s))
-        for c in workspace.clips.several(clip_ids)
-    )
-    synthetic = ["These recordings are synthetic demo sound."] if machine.synthetic else []
-    return report_html(explained, title=machine.name, facts=[*synthetic, *model_facts(model)])

@@ -55,8 +55,7 @@ def focus_on(
 
 def baseline_clips(workspace: Workspace, baseline_id: int | None) -> list[Clip]:
     """The usable ones, but for machine-only and noise-only recordings."""
-    condition = "baseline_id = ? AND usable AND label NOT IN ('clean', 'noise')"
-    return workspace.clips.where(condition, baseline_id)
+    return workspace.clips.where("baseline_id = ? AND usable AND judged", baseline_id)
 
 
 def healthy_clips(workspace: Workspace, baseline_id: int | None) -> list[Clip]:

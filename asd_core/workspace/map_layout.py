@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from asd_core import extras
 from asd_core.arrays import Array
 from asd_core.batch.parallel import parallel_map
 from asd_core.features.projection import LEAST_FOR_UMAP, umap_points
@@ -34,7 +35,7 @@ class Layout:
 
     @property
     def suits_umap(self) -> bool:
-        return len(self.clip_ids) >= LEAST_FOR_UMAP
+        return len(self.clip_ids) >= LEAST_FOR_UMAP and not extras.missing("map")
 
 
 def stored_layout(space: Space) -> Layout | None:

@@ -136,11 +136,11 @@ class TimbreSpace(Space):
     @cached_property
     def _worst_windows(self) -> dict[int, Focus]:
         """By clip id: of each long clip that the model in use has scored."""
+        record = self.workspace.models.in_use(self.baseline_id)
         return {
             clip.id: focus_on(self.workspace, clip, found)
-            for record in self.workspace.models.current(self.baseline_id)[:1]
             for clip in filter(self._is_long, self.clips)
-            if (found := self.workspace.scores.get(clip.id, record.id)) and found.windows
+            if record and (found := self.workspace.scores.get(clip.id, record.id)) and found.windows
         }
 
     @cached_property

@@ -1,15 +1,18 @@
 """The Map page's controls, its chart, and what a click or a lasso leads to."""
 
+import time
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from asd_core import extras
 from asd_core.features.projection import LEAST_FOR_UMAP
 from asd_core.figures import theme
 from asd_core.figures.clip_map import COLOURINGS, map_figure
 from asd_core.figures.inspection import read_stretch
+from asd_core.figures.player import asset
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.map_layout import Layout
 from asd_core.workspace.map_spaces import Space, TimbreSpace
@@ -18,6 +21,7 @@ from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell, stretch
 from pages.widgets.player import player
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_badge
+from pages.widgets.undo import undo_button
 
 _COLOURING_WORDS = {name: name.capitalize() for name in COLOURINGS} | {"domain": "Condition"}
 _BUTTONS = {"healthy": "Label healthy", "faulty": "Label faulty", "": "Remove labels"}
@@ -61,14 +65,20 @@ def chart(
     by_umap: bool,
     lasso: bool,
 ) -> None:
-    def pick() -> None:
+    view = f"{space.baseline_id} {space.name} {by_umap}"
+    zooms = st.session_state.setdefault("map_zooms", {})
+
+    def lassoed() -> None:
         points = st.session_state.clip_map["selection"]["points"]
-        ids = sorted({int(np.ravel(p["customdata"])[0]) for p in points if "customdata" in p})
-        if lasso:
-            st.session_state.map_lassoed = ids
-        elif ids:
-            place.move(clip=ids[0])
-            st.session_state.map_clicked = ids[0]
+        ids = {int(np.ravel(p["customdata"])[0]) for p in points if "customdata" in p}
+        st.session_state.map_lassoed = sorted(ids)
+
+    def clicked_or_zoomed() -> None:
+        if event := st.session_state.map_events["event"]:
+            zooms[view] = event["ranges"]
+            if event.get("clip") and not lasso:
+                place.move(clip=event["clip"])
+                st.session_state.map_cue = time.time_ns() // 10**6
 
     present = np.isin(layout.clip_ids, [each.id for each in space.clips])
     rows = table.set_index("clip", drop=False).loc[layout.clip_ids[present]]
@@ -80,16 +90,18 @@ def chart(
         colour_by=colour_by,
         ringed=st.session_state.get("map_lassoed", []) if lasso else [clip.id],
         lasso=lasso,
-        view=f"{space.baseline_id} {space.name} {by_umap}",
+        ranges=zooms.get(view),
     )
     st.plotly_chart(
         figure,
         key="clip_map",
-        on_select=pick,
-        selection_mode="lasso" if lasso else "points",
-        config=theme.CONFIG,
+        on_select=lassoed if lasso else "ignore",
+        selection_mode="lasso",
+        config=theme.CONFIG | {"doubleClick": "autosize"},
     )
     st.caption(_caption(space, layout, len(rows), by_umap, lasso))
+    events = st.components.v2.component("asd_map_events", js=asset("map_events.js"))
+    events(key="map_events", data={"chart": "clip_map"}, on_event_change=clicked_or_zoomed)
 
 
 def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
@@ -99,7 +111,11 @@ def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
         return
     found = resources.assessment(clip, record) if record else None
     with st.container(horizontal=True, vertical_alignment="center"):
-        badge = verdict_badge(found.verdict, found.cause) if found else ""
+        badge = (
+            verdict_badge(found.verdict, found.cause, record.still_learning)
+            if record and found
+            else ""
+        )
         badge = ":gray-badge[Trained on]" if found and found.trained_on else badge
         st.markdown(f"{badge} **{escape(clip.name)}** · {LABEL_WORDS[clip.label]}")
         if record and st.button("Explain this clip", icon=":material/troubleshoot:"):
@@ -112,25 +128,19 @@ def chosen_clip(clip: Clip, record: ModelRecord | None) -> None:
             key="map_player",
             layout="compact",
             start_s=start_s,
-            autoplay=st.session_state.pop("map_clicked", None) == clip.id,
+            cue=st.session_state.pop("map_cue", 0),
         )
 
 
-def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
+def labelling(workspace: Workspace, machine_id: int, table: pd.DataFrame) -> None:
     rows = table[table["clip"].isin(st.session_state.get("map_lassoed", []))]
     if rows.empty:
         st.info("Draw around some points to label them.", icon=":material/lasso_select:")
-        earlier = st.session_state.get("map_relabelled", [])
-        if table["clip"].isin([clip.id for clip in earlier]).any():
-            undo = f"Undo the labelling of {count(len(earlier), 'clip')}"
-            st.button(
-                undo, icon=":material/undo:", on_click=shell.guarded(_undo), args=(workspace,)
-            )
+        undo_button(workspace, machine_id)
         return
 
     def label(word: str) -> str:
         changed = rows["clip"][rows["label"] != word].tolist()
-        st.session_state.map_relabelled = workspace.clips.several(changed)
         workspace.clips.label(changed, word)
         st.session_state.map_lassoed = []
         return f"{count(len(changed), 'label')} changed."
@@ -144,13 +154,6 @@ def labelling(workspace: Workspace, table: pd.DataFrame) -> None:
         for word, action in _BUTTONS.items():
             st.button(action, on_click=shell.guarded(label), args=(word,))
     st.dataframe({"Clip": rows["name"], "Label": rows["label"].map(LABEL_WORDS)}, hide_index=True)
-
-
-def _undo(workspace: Workspace) -> None:
-    with workspace.catalogue.transaction():
-        for clip in st.session_state.pop("map_relabelled", []):
-            was = {name: getattr(clip, name) for name in ("label", "guess", "split", "reviewed")}
-            workspace.clips.annotate([clip.id], **was)
 
 
 def _choose(label: str, words: dict[Any, str], tip: str | None = None) -> Any:
@@ -171,7 +174,7 @@ def _caption(space: Space, layout: Layout, shown: int, by_umap: bool, lasso: boo
     elif lacking := len(space.clips) - shown:
         said.append(f"{count(lacking, 'other')} could not be measured in this way.")
     if layout.is_current and layout.umap is None:
-        few = f"UMAP needs {LEAST_FOR_UMAP} clips."
+        few = escape(extras.missing("map") or f"UMAP needs {LEAST_FOR_UMAP} clips.")
         said.append("UMAP takes over once it is worked out." if layout.suits_umap else few)
     if isinstance(space, TimbreSpace) and layout.is_current and not space.selection.applies.any():
         said.append("This machine's sound is steady, so TFS is off and the two are the same.")

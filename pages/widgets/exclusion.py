@@ -6,7 +6,6 @@ from asd_core.clock import clock, read_time
 from asd_core.errors import AsdError
 from asd_core.explain.sentences import seconds
 from asd_core.workspace.clips import Clip
-from asd_core.workspace.scoring import queue_scoring
 from pages.widgets import place, resources, shell
 from pages.widgets.text import escape
 
@@ -28,7 +27,6 @@ def exclusion_button(clip: Clip, offered: tuple[float | None, float | None] = (N
         workspace = resources.workspace()
         workspace.clips.exclude(clip.id, [*stretches, typed()] if add else stretches)
         place.move(at=None)
-        queue_scoring(workspace, clip.machine_id or 0)
 
     with st.popover("Exclude a stretch", icon=":material/content_cut:", key=f"exclude_{clip.id}"):
         with st.form("exclude", border=False, width=340):

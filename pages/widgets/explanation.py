@@ -9,6 +9,8 @@ import streamlit as st
 from asd_core.explain.explanation import Explanation
 from asd_core.figures import explanation as figures
 from asd_core.figures import theme
+from asd_core.figures.outcomes import OUTCOME_STYLES
+from asd_core.model.outcome import outcome
 from asd_core.model.records import Cause
 from asd_core.workspace import explaining
 from asd_core.workspace.clips import Clip
@@ -38,16 +40,16 @@ def _explained(key: object, _clip: Clip, _record: ModelRecord, at_s: float) -> E
     return explaining.explain_clip(resources.workspace(), _clip, _record, model, at_s)
 
 
-def verdict_card(why: Explanation) -> None:
-    stopped = why.cause == Cause.STOPPED
-    colour = theme.PURPLE if stopped else theme.VERDICT_STYLES[why.verdict].colour
+def verdict_card(why: Explanation, record: ModelRecord) -> None:
+    shown = outcome(why.verdict, why.cause, record.still_learning)
+    stopped, colour = shown == Cause.STOPPED, OUTCOME_STYLES[shown].colour
     with st.container(gap="xsmall"):
         st.html(
             _CARD.format(
                 colour=colour,
                 tint=theme.translucent(colour, 0.2 if stopped else 0.08),
                 size=1.9 if stopped else 1.05,
-                verdict=verdict_words(why.verdict, why.cause),
+                verdict=verdict_words(shown),
                 summary=html.escape(why.summary),
                 confidence=html.escape(why.confidence),
             )
@@ -71,6 +73,8 @@ def timeline(why: Explanation, clip: Clip) -> None:
 
     shown = escape(stretch.words((why.start_s, why.end_s)))
     st.markdown(f"**The whole recording.** {shown} is explained here; click a point for another.")
+    if why.cause and place.here().at is not None:
+        st.caption("The sentence above is about the whole recording.")
     _chart(figures.explained_timeline(why), key, on_select=go_there, selection_mode="points")
 
 

@@ -26,15 +26,19 @@ def player(
     layout: Layout = "side",
     start_s: float | Sequence[float] = 0.0,
     autoplay: bool = False,
+    cue: int = 0,
 ) -> None:
-    """Under one `key`, new sound replaces the old, and the same sound plays on through reruns."""
+    """Under one `key`, new sound replaces the old, and the same sound plays on through reruns.
+
+    `autoplay` starts a new sound. Each new `cue` but 0 starts even the same sound from its start.
+    """
     options = {"regions": regions, "layout": layout, "start_s": start_s}
     payload = _payload(payload_id(versions, options), versions, options)
     # Components belong to a running server, so one registered at import would miss the next.
     mount = st.components.v2.component(
         "asd_player", js=player_script() + _MOUNT, css=player_style()
     )
-    mount(key=key, data=payload | {"autoplay": autoplay})
+    mount(key=key, data=payload | {"autoplay": autoplay, "cue": cue})
 
 
 @st.cache_resource(max_entries=16, show_spinner=False)

@@ -7,6 +7,7 @@ import streamlit as st
 from asd_core.audio.windows import Stretch
 from asd_core.errors import AsdError
 from asd_core.explain.sentences import seconds
+from asd_core.model.records import Assessment
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.focus import Focus, focus_on, middle_s
 from pages.widgets import place, resources
@@ -14,18 +15,22 @@ from pages.widgets import place, resources
 
 def shown(clip: Clip) -> Focus:
     """Where the user has moved to, or else the window that the clip's model likes least."""
-    workspace, here = resources.workspace(), place.here()
-    picked = [
+    return focus_on(resources.workspace(), clip, assessment(clip), place.here().at)
+
+
+def assessment(clip: Clip) -> Assessment | None:
+    """By the model picked, or else by the one in use for the clip's baseline."""
+    models = resources.workspace().models
+    picked = (
         record
-        for record in workspace.models.of(clip.machine_id or 0)
-        if record.id == here.model and record.baseline_id == clip.baseline_id
-    ]
-    assessment = None
-    if records := picked or workspace.models.current(clip.baseline_id or 0):
+        for record in models.of(clip.machine_id or 0)
+        if record.id == place.here().model and record.baseline_id == clip.baseline_id
+    )
+    if record := next(picked, None) or models.in_use(clip.baseline_id):
         # A model that cannot be loaded must not close the pages that need none.
         with suppress(AsdError):
-            assessment = resources.assessment(clip, records[0])
-    return focus_on(workspace, clip, assessment, here.at)
+            return resources.assessment(clip, record)
+    return None
 
 
 def chosen(clip: Clip) -> Focus:

@@ -104,7 +104,7 @@ def _errors(workspace: Workspace, focus: Focus, record: ModelRecord) -> None:
     errors = shapes.model_errors(model, shapes.decompose(workspace, focus, model))
     verdict = "(it was trained on this clip)"
     if not found.trained_on:
-        verdict = verdict_badge(found.verdict, found.cause)
+        verdict = verdict_badge(found.verdict, found.cause, record.still_learning)
     st.markdown(
         f"**{record.title}** {verdict}  \n"
         f"Furthest off in shape {errors.worst_shape}, and at {errors.worst_s:.1f} s."

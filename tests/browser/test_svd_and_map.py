@@ -18,6 +18,10 @@ PLACES = """plot => {
         box.y + yaxis._offset + yaxis.l2p(trace.y[i]),
     ]));
 }"""
+ZOOM = """() => {
+    const {autorange, range} = document.querySelector('.js-plotly-plot')?._fullLayout?.xaxis ?? {};
+    return {autorange, range};
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -32,11 +36,11 @@ def machine(populated, valve):
     return added
 
 
-def places(tab):
+def places(tab, drawn=9):
     expect(tab.get_by_text("9 clips by PCA")).to_be_visible()
     settle(tab)
     plot = tab.locator(".js-plotly-plot")
-    expect(plot.locator(".subplot.xy .point").nth(8)).to_be_attached()
+    expect(plot.locator(".subplot.xy .point").nth(drawn - 1)).to_be_attached()
     return {clip: (x, y) for clip, x, y in plot.evaluate(PLACES)}
 
 
@@ -59,6 +63,22 @@ def test_a_click_on_the_map_plays_the_clip_and_leads_to_its_explanation(visit, p
     tab.mouse.click(*found[clip.id])
     expect(tab.get_by_role("button", name="Pause")).to_be_visible()
     expect(tab.get_by_test_id("stMarkdown").get_by_text(clip.file_name)).to_be_visible()
+    tab.get_by_role("button", name="Pause").click()
+    x, y = places(tab)[clip.id]
+    tab.mouse.move(x - 30, y - 10)
+    tab.mouse.down()
+    tab.mouse.move(x + 30, y + 10, steps=3)
+    tab.mouse.up()
+    tab.wait_for_function(f"({ZOOM})().autorange === false")
+    zoom = tab.evaluate(ZOOM)
+    # Plotly would take two clicks within 0.3 s for a double one.
+    tab.wait_for_timeout(500)
+    tab.mouse.click(*places(tab, drawn=1)[clip.id])
+    expect(tab.get_by_role("button", name="Pause")).to_be_visible()
+    tab.get_by_text("Verdict", exact=True).click()
+    expect(tab.locator(".colorbar")).to_have_count(0)
+    places(tab, drawn=1)
+    assert tab.evaluate(ZOOM) == zoom
     tab.get_by_role("button", name="Explain this clip").click()
     expect(tab).to_have_url(re.compile(rf"/explain\?.*clip={clip.id}\b"))
 
@@ -81,8 +101,8 @@ def test_a_lasso_labels_just_the_points_inside_and_can_be_undone(visit, populate
     tab.get_by_role("button", name="Label faulty").click()
     expect(tab.get_by_text("1 label changed")).to_be_visible()
     assert [clip.id for clip in populated.clips.of(machine.id, label="faulty")] == [chosen]
-    tab.get_by_role("button", name="Undo the labelling").click()
-    expect(tab.get_by_role("button", name="Undo the labelling")).to_be_hidden()
+    tab.get_by_role("button", name="Undo: 1 clip").click()
+    expect(tab.get_by_role("button", name="Undo: 1 clip")).to_be_hidden()
     assert populated.clips.of(machine.id) == before
 
 

@@ -73,12 +73,27 @@ def test_a_models_map_puts_the_faults_apart_and_draws_every_clip_once(workspace,
     table = workspace.scores.table(fan.id).set_index("clip", drop=False).loc[layout.clip_ids]
     for colouring in COLOURINGS:
         figure = map_figure(table, layout.pca, space.panels, colour_by=colouring, ringed=[10])
-        *groups, ring = figure.data
+        groups, ring = [trace for trace in figure.data if trace.customdata], figure.data[-1]
+        legend = [trace for trace in figure.data if trace.showlegend is not False]
+        assert [trace.name for trace in legend] == [trace.name for trace in groups]
+        assert all(isinstance(trace.marker.color, str) for trace in legend)
         drawn = {i: x for trace in groups for i, x in zip(trace.customdata, trace.x, strict=True)}
         assert sum(len(trace.x) for trace in groups) == 12
         assert drawn == dict(zip(range(1, 13), layout.pca[0, :, 0], strict=True))
         assert list(ring.x) == [drawn[10]]
     assert [trace.name for trace in groups] == ["&lt;b&gt;cold&lt;/b&gt;", "Not given"]
+    table["score"] = table["threshold"] + np.array([*[-1] * 11, 500])
+    colours = map_figure(table, layout.pca, space.panels, colour_by="score").layout.coloraxis
+    assert (colours.cmin, colours.cmax) == pytest.approx(record.threshold + np.array([-1, 1]))
+
+
+def test_without_the_map_extra_pca_stays_and_no_job_is_queued(workspace, fan, monkeypatch):
+    monkeypatch.setattr(map_layout, "LEAST_FOR_UMAP", 5)
+    monkeypatch.setitem(sys.modules, "umap", None)
+    space = open_space(workspace, fan.baseline_id, None)
+    lay_out(space)
+    assert not request_layout(space, fan, {}).suits_umap
+    assert not [job for job in workspace.jobs.all() if "UMAP" in job.title]
 
 
 def test_tfs_changes_the_timbre_map_of_a_valve_and_not_of_a_fan(workspace, fan, add):
