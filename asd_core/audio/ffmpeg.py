@@ -47,8 +47,9 @@ class Track:
         self.holes_s: list[float] = []
         """Where damage was read past. It comes out as digital silence, which is never scored."""
         self.ends_damaged = False
-        # Otherwise a decoder passes on the noise that it makes of a damaged frame.
-        stream.codec_context.options = {"err_detect": "crccheck+bitstream+buffer+explode"}
+        if not self.is_lossy:
+            # Lossy encoders write wrong checksums too often for a frame to be dropped for one.
+            stream.codec_context.options = {"err_detect": "crccheck+explode"}
         self._converter = av.AudioResampler(format="flt")
 
     def blocks(self) -> Iterator[Array]:
@@ -89,7 +90,8 @@ class Track:
         strays = 0
         for packet in self._packets():
             try:
-                frames = None if packet is None else self._stream.decode(packet)
+                is_lost = packet is None or (packet.is_corrupt and self.is_lossy)
+                frames = None if is_lost else self._stream.decode(packet)
             except av.FFmpegError:
                 frames = None
             if frames is None:
