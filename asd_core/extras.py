@@ -33,7 +33,7 @@ def missing(name: Name) -> str | None:
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return (
         f"{extra.feature} needs {extra.library}, which is not installed. "
-        f'Install it with: {python} -m pip install "asd-workbench[{name}]"'
+        f'Run `{python} -m pip install "asd-workbench[{name}]"` to get it.'
     )
 
 
