@@ -47,7 +47,6 @@ class ImportReport:
     inbox: int = 0
     earlier: int = 0
     """Recorded before their machine's present baseline began."""
-    machine_ids: set[int] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
     """Each unusable file, with its cause."""
     table_remark: str = ""
@@ -107,9 +106,6 @@ def import_recordings(
             progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
     if told:
         report.corrections = correct(workspace, told, over_reviews=False)
-    report.machine_ids = {
-        c.machine_id for c in workspace.clips.several(report.clip_ids) if c.machine_id
-    }
     report.earlier = workspace.clips.in_history(report.clip_ids) if report.added else 0
     return report
 

@@ -56,10 +56,6 @@ def queue_model(workspace: Workspace, record: ModelRecord) -> None:
     )
 
 
-def queue_scoring(workspace: Workspace, machine_id: int) -> None:
-    keep_scored(workspace)
-
-
 def can_be_cancelled(job: Job) -> bool:
     return job.task != task_name(verdicts_task)
 

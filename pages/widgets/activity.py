@@ -49,8 +49,9 @@ def ended_jobs(workspace: Workspace, jobs: list[Job], *, other_news: bool) -> No
         more = f" And {len(news) - 1:,} more." if news[1:] else ""
         st.toast(escape(news[-1].message + more), icon=":material/check_circle:")
     staying = [job for job in ended if job not in passing]
-    cancelled = [job for job in staying if job.state == "cancelled"]
-    for job in [job for job in staying if job not in cancelled[1:]][-_MOST_SHOWN:]:
+    # Cancel all may have ended dozens: the newest of each kind stands for them.
+    cancelled = {job.task: job for job in staying if job.state == "cancelled"}.values()
+    for job in [j for j in staying if j.state != "cancelled" or j in cancelled][-_MOST_SHOWN:]:
         _ended(workspace, job)
 
 
