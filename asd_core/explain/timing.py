@@ -199,6 +199,7 @@ def _band_stretch(comparison: Comparison, change: Change, sign: int) -> Change |
         )
         changed = sign * (during - rest)[heard]
         bands = widened(changed, slice(min(bands.start, len(changed) - 1), bands.stop))
+    assert step
     rise = float(sign * (during - rest)[bands].mean())
     healthy = comparison.healthy("steady", bands).mean(axis=1)
     own, left = (comparison.gap_of(part[bands].mean(), healthy) for part in (during, rest))

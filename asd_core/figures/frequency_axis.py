@@ -20,6 +20,8 @@ class FrequencyAxis:
     low_hz: float
     high_hz: float
     scale: Scale = "mel"
+    shaft_hz: float | None = None
+    """With it, the axis is labelled in orders."""
 
     def position(self, hz: Array | float) -> Array:
         """Where frequencies are drawn."""
@@ -40,12 +42,19 @@ class FrequencyAxis:
         """Of `count` bands that are drawn equally wide."""
         return self.hz(np.linspace(*self.span, count + 1))
 
+    @property
+    def unit(self) -> str:
+        return "× shaft" if self.shaft_hz else "Hz"
+
     def ticks_hz(self) -> list[float]:
-        """The roundest frequency near each of several evenly spaced places."""
+        """The roundest frequency or order near each of several evenly spaced places."""
+        if shaft_hz := self.shaft_hz:
+            orders = FrequencyAxis(self.low_hz / shaft_hz, self.high_hz / shaft_hz, "linear")
+            return [order * shaft_hz for order in orders.ticks_hz()]
         low, high = self.span
         step = (high - low) / _MOST_TICKS
         ticks: list[float] = []
-        powers = 10.0 ** np.arange(5, -2, -1)
+        powers = 10.0 ** np.arange(7, -5, -1)
         ladders = [powers, 5 * powers, 2 * powers]
         if self.scale == "linear" or self.high_hz < 8 * max(self.low_hz, 250):
             width = (self.high_hz - self.low_hz) / (_MOST_TICKS - 1)
@@ -61,15 +70,16 @@ class FrequencyAxis:
         return sorted(ticks)
 
     def layout(self, hovered: Array | None = None, **options: Any) -> dict[str, Any]:
-        """Plotly's axis. Hovering over the `hovered` positions shows hertz."""
+        """Plotly's axis. Hovering over the `hovered` positions shows their values."""
         ticks = self.ticks_hz()
         places = () if hovered is None else zip(hovered, self.hz(hovered), strict=True)
+        per, decimals = (self.shaft_hz, 2) if self.shaft_hz else (1, 0)
         return axis(
-            "Frequency (Hz)",
+            "Order (× shaft speed)" if self.shaft_hz else "Frequency (Hz)",
             range=self.span,
             tickvals=self.position(np.array(ticks)).tolist(),
-            ticktext=[f"{hz:,g}" for hz in ticks],
+            ticktext=[f"{hz / per:,g}" for hz in ticks],
             hoverformat=".4f",
-            labelalias={f"{place:.4f}": f"{hz:,.0f}" for place, hz in places},
+            labelalias={f"{place:.4f}": f"{hz / per:,.{decimals}f}" for place, hz in places},
             **options,
         )

@@ -39,11 +39,11 @@ def spectrum_figure(
     bin_hz: float,
     marks: Sequence[FaultFrequency] = (),
 ) -> go.Figure:
-    traces, hovered = [], []
+    traces, hovered, hover = [], [], f"%{{x}} {axis.unit} · %{{y:.1f}} dBFS"
     for (name, spectrum), colour in zip(spectra.items(), _CLIP_COLOURS, strict=False):
         shown = _peaks(spectrum.between(axis.low_hz, axis.high_hz))
         hovered.append(np.round(axis.position(shown.hz), 4))
-        traces.append(_line(hovered[-1], shown.values, name, colour, "%{x} Hz · %{y:.1f} dBFS"))
+        traces.append(_line(hovered[-1], shown.values, name, colour, hover))
     level = f"RMS level (dBFS; Hann, {bin_hz:.2g} Hz bins)"
     layout = axis.layout(np.concatenate(hovered))
     figure = theme.base_figure(traces, y=level, height=360, xaxis=layout)
@@ -51,15 +51,20 @@ def spectrum_figure(
 
 
 def envelope_figure(
-    spectra: Mapping[str, Spectrum], top_hz: float, marks: Sequence[FaultFrequency] = ()
+    spectra: Mapping[str, Spectrum], axis: FrequencyAxis, marks: Sequence[FaultFrequency] = ()
 ) -> go.Figure:
     traces = []
+    hovered: list[Array] = [np.zeros(0)]
+    hover = f"%{{x}} {axis.unit} · %{{y:.1f}}%"
     for (name, spectrum), colour in zip(spectra.items(), _CLIP_COLOURS, strict=False):
-        shown = _peaks(spectrum.between(0, top_hz))
-        traces.append(_line(shown.hz, 100 * shown.values, name, colour, "%{x:.1f} Hz · %{y:.1f}%"))
-    rates = theme.axis("Repeats a second (Hz)", range=(0, top_hz))
+        shown = _peaks(spectrum.between(0, axis.high_hz))
+        hovered.append(np.round(shown.hz, 4))
+        traces.append(_line(hovered[-1], 100 * shown.values, name, colour, hover))
+    rates = theme.axis("Repeats a second (Hz)", range=axis.span, hoverformat=".1f")
+    if axis.shaft_hz:
+        rates = axis.layout(np.concatenate(hovered))
     figure = theme.base_figure(traces, y="Depth of the pulsing (%)", height=360, xaxis=rates)
-    return mark_frequencies(figure, marks, FrequencyAxis(0, top_hz, "linear"))
+    return mark_frequencies(figure, marks, axis)
 
 
 def difference(first: Spectrogram, second: Spectrogram, *, from_average: bool) -> Spectrogram:

@@ -79,13 +79,14 @@ def shared_range(pictures: Sequence[Spectrogram], range_db: float = 60) -> tuple
 def heatmap(picture: Spectrogram, unit: str, **options: Any) -> go.Heatmap:
     rows, columns = picture.db.shape
     width = (picture.end_s - picture.start_s) / columns
+    place = f"%{{x:.2f}} s · %{{y}} {picture.axis.unit}"
     return go.Heatmap(
         z=picture.db.astype(np.float32),
         x0=picture.start_s + width / 2,
         dx=width,
         y=_row_positions(picture.axis, rows),
         zsmooth="fast",
-        hovertemplate=f"%{{x:.2f}} s · %{{y}} Hz · %{{z:.1f}} {unit}<extra></extra>",
+        hovertemplate=f"{place} · %{{z:.1f}} {unit}<extra></extra>",
         hoverongaps=False,
         **options,
     )

@@ -1,6 +1,7 @@
 """The Spectrogram page's controls and charts."""
 
 from dataclasses import astuple
+from typing import Literal
 
 import numpy as np
 import streamlit as st
@@ -17,21 +18,27 @@ from asd_core.workspace.machines import Machine
 from pages.widgets import resources, stretch
 from pages.widgets.player import player
 
+_AXES: tuple[Scale | Literal["orders"], ...] = (*SCALES, "orders")
 _WINDOWS_MS = (2, 4, 8, 16, 32, 64, 128, 256, 512, 1024)
 _SHOWN = {"side": "Side by side", "moment": "Difference", "average": "Difference from its average"}
-_ENDS = ("From (s)", "To (s)", "From (Hz)", "To (Hz)")
 _SHORTEST_PLAYED_S = 0.1
 
 
-def settings(focus: Focus) -> tuple[Scale, float, float, int]:
+def settings(focus: Focus) -> tuple[Scale | Literal["orders"], float, float, int]:
     """The frequency scale, the window in seconds, the range in dB and the channel."""
     scale = st.segmented_control(
-        "Frequency axis", SCALES, format_func=str.capitalize, default="mel", required=True
+        "Frequency axis",
+        _AXES,
+        format_func=str.capitalize,
+        default="mel",
+        required=True,
+        help="An order is a multiple of the shaft's speed. A gear's or a fan's tones keep their "
+        "order at any speed.",
     )
     window_ms = st.selectbox(
         "Window",
         _WINDOWS_MS,
-        _WINDOWS_MS.index(32),
+        _WINDOWS_MS.index(256 if scale == "orders" else 32),
         format_func="{} ms".format,
         help="A short window shows clicks sharply; a long one separates tones.",
         width=120,
@@ -111,7 +118,7 @@ def spectrograms(view: Inspection, focus: Focus, window_s: float, range_db: floa
 
     def zoom_to_box() -> None:
         for box in st.session_state[key].selection.box:
-            low, high = (float(view.zoom.axis(view.scale).hz(y)) for y in box["y"])
+            low, high = (float(view.axis.hz(y)) for y in box["y"])
             _set_zoom(focus, Zoom(box["x"][0], box["x"][1], low, high))
 
     st.plotly_chart(
@@ -123,13 +130,23 @@ def spectrograms(view: Inspection, focus: Focus, window_s: float, range_db: floa
     )
 
 
-def zoom_controls(focus: Focus, zoom: Zoom) -> None:
-    clip, keys = focus.clip, [f"zoom_{end}" for end in _ENDS]
+def zoom_controls(focus: Focus, zoom: Zoom, shaft_hz: float | None) -> None:
+    """With `shaft_hz`, the band is typed in orders."""
+    band_field = ("order", shaft_hz, 1.0, "%.1f") if shaft_hz else ("Hz", 1, 100.0, "%.0f")
+    fields = [
+        (f"{end} ({unit})", per, step, digits)
+        for unit, per, step, digits in (("s", 1, 0.5, "%.2f"), band_field)
+        for end in ("From", "To")
+    ]
+    clip = focus.clip
     whole = _whole(clip, (zoom.start_s + zoom.end_s) / 2)
 
     def typed() -> None:
-        ends = Zoom(*(st.session_state[key] for key in keys))
-        _set_zoom(focus, zoom.edited(ends, clip.duration_s, clip.rate))
+        ends = [
+            was if (now := st.session_state[f"zoom {title}"]) == was / per else now * per
+            for (title, per, _, _), was in zip(fields, astuple(zoom), strict=True)
+        ]
+        _set_zoom(focus, zoom.edited(Zoom(*ends), clip.duration_s, clip.rate))
 
     def shift(label: str, icon: str, by: float, possible: bool) -> None:
         start_s = min(max(0, zoom.start_s + by), clip.duration_s - abs(by))
@@ -137,9 +154,9 @@ def zoom_controls(focus: Focus, zoom: Zoom) -> None:
         st.button(label, icon=icon, disabled=not possible, on_click=_set_zoom, args=(focus, moved))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        for title, key, value in zip(_ENDS, keys, astuple(zoom), strict=True):
-            step, digits = (100.0, "%.0f") if "Hz" in title else (0.5, "%.2f")
-            st.session_state[key] = float(value)
+        for (title, per, step, digits), value in zip(fields, astuple(zoom), strict=True):
+            key = f"zoom {title}"
+            st.session_state[key] = float(value / per)
             st.number_input(title, step=step, format=digits, key=key, on_change=typed, width=110)
         length_s = zoom.end_s - zoom.start_s
         shift("Earlier", ":material/chevron_left:", -length_s, zoom.start_s > 0)

@@ -119,7 +119,7 @@ def test_every_view_can_be_drawn_at_any_zoom(rig, scale, low_hz, high_hz, end_s)
     assert not np.isinf(view.spectrograms(0.016, 60, "moment").data[0].z).any()
     for figure in (view.spectrum(), view.envelope_spectrum(500), view.waveform()):
         assert np.isfinite(figure.data[0].y).all()
-    assert all(zoom.low_hz - 1e-3 <= hz <= zoom.high_hz for hz in zoom.axis(scale).ticks_hz())
+    assert all(zoom.low_hz - 1e-3 <= hz <= zoom.high_hz for hz in view.axis.ticks_hz())
 
 
 def test_harmonics_are_marked_where_the_axis_puts_them(rig):

@@ -10,9 +10,11 @@ from streamlit.testing.v1 import AppTest
 import asd_core
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
+from asd_core.explain.fault_frequencies import Mechanics
 from asd_core.features.timbre import FEATURES
 from asd_core.synthetic.machines import machine_sound
 from asd_core.workspace import focus, timbre
+from asd_core.workspace.explaining import set_mechanics
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.map_spaces import open_space
 from asd_core.workspace.scoring import score_machine
@@ -75,6 +77,14 @@ def test_each_page_opens_at_the_fault_and_follows_a_move(trained, long_clip):
     assert f"{slider.options[10]} is explained" in text(visit("explain", long_clip, app))
 
 
+def test_a_pickers_outdated_label_does_not_move_the_page(trained):
+    app = visit("explain", trained.clips.get(14))
+    states = app._tree.get_widget_states()
+    picker = next(each for each in states.widgets if each.id.endswith("clip_picker"))
+    picker.string_value = "◆ Check  ·  as it was labelled before it was scored again"
+    assert app._run(states).session_state.place.clip == 14
+
+
 def test_without_a_model_silence_and_a_dead_channel_are_passed_over(workspace):
     machine = workspace.machines.add("Fan")
     samples = np.hstack([np.zeros(10 * RATE), fan(12)])
@@ -121,3 +131,24 @@ def test_the_map_the_page_and_the_command_agree_on_a_lone_valve(workspace, valve
         expected = [printed[name + suffix] for name in FEATURES]
         assert shown[title].tolist() == pytest.approx(expected, rel=1e-4)
     assert printed["sharpness_tfs"] > printed["sharpness_frames"] + 5
+
+
+def test_orders_take_the_clips_speed_then_the_machines_then_ask(trained):
+    def rpm_shown():
+        app = visit("spectrogram", trained.clips.get(19))
+        next(each for each in app.button_group if each.label == "Frequency axis").set_value(
+            "orders"
+        ).run()
+        assert not app.exception and not app.error
+        return next(each for each in app.number_input if each.label == "This clip (rpm)"), app
+
+    field, app = rpm_shown()
+    assert field.value is None and "Type the shaft speed" in text(app)
+    assert "Order (" in field.set_value(1500).run().get("plotly_chart")[0].proto.spec
+    next(each for each in app.number_input if each.label == "To (order)").set_value(20).run()
+    assert '"range":[0.0,500.0]' in app.get("plotly_chart")[0].proto.spec
+    set_mechanics(trained, trained.machines.get(1), Mechanics(1000))
+    trained.catalogue.rows("UPDATE scores SET speed = 1.2")
+    assert rpm_shown()[0].value == 1200
+    trained.clips.annotate([19], rpm=900)
+    assert rpm_shown()[0].value == 900
