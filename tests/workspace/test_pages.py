@@ -104,3 +104,30 @@ def test_a_speed_shows_in_the_trend_and_the_export(trained, wav, work):
     assert review.export_table(table).set_index("file").rpm["2025-03-02_1450rpm.wav"] == 1450
     assert speed_figure(trend_points(table)).data[0].y[-1] == 1450
     assert speed_figure(trend_points(table.assign(rpm=float("nan")))) is None
+
+
+def test_remarks_stay_until_later_news_and_good_news_is_one_toast(trained, visit):
+    def finish(number, message):
+        job_id = trained.jobs.submit(train_model, "A job", {"number": number})
+        trained.jobs.finish(job_id, "done", message)
+
+    finish(0, "Added nothing\nA file is unusable")
+    app = visit("machines")
+    assert "Added nothing" in text(app.run())
+    for number in range(1, 9):
+        finish(number, "Ready")
+    assert "Added nothing" not in text(app.run())
+    assert len(app.toast) == 1
+
+
+def test_the_choice_of_label_stays_after_the_first_batch(trained, wav, visit):
+    machine = trained.machines.add("Pump")
+    app = visit("clips", machine=machine.id)
+    import_recordings(trained, Source("a.wav", wav(50)), machine.id, label="healthy")
+    assert app.run().radio(f"add_label_{machine.id}").value == "healthy"
+
+
+def test_deleting_the_only_model_promises_no_other(trained, visit):
+    app = visit("train")
+    app.session_state["delete_model_1"] = True
+    assert "will have no verdicts" in text(app.run())
