@@ -12,6 +12,7 @@ from asd_core.audio.sound import Audio
 from asd_core.audio.sources import PathLike, Paths, find_sources, one_source
 from asd_core.audio.windows import Stretch
 from asd_core.detectors.registry import DEFAULT_DETECTOR
+from asd_core.metadata.facts import clip_facts
 from asd_core.model.file import parse_model, read_model, save_model
 from asd_core.model.model import TrainedModel
 from asd_core.model.records import Assessment
@@ -37,16 +38,20 @@ class Model(TrainedModel):
         """How far its verdicts can be trusted, in plain words."""
         return trust_statement(self)
 
-    def assess(self, path: PathLike, *, exclude: Sequence[Stretch] = ()) -> Assessment:
+    def assess(
+        self, path: PathLike, *, exclude: Sequence[Stretch] = (), rpm: float | None = None
+    ) -> Assessment:
         """The verdict on one recording, leaving out the (start, end) seconds in `exclude`."""
         from asd_core.verdict.assess import assess
 
-        return assess(self, one_source(path), exclude)
+        source = one_source(path)
+        return assess(self, source, exclude, rpm or clip_facts([source.name])[0].rpm)
 
     def score(
         self,
         paths: Paths,
         *,
+        metadata: "Table | None" = None,
         exclude: Sequence[Stretch] = (),
         progress: Progress | None = None,
         jobs: int | None = None,
@@ -56,7 +61,15 @@ class Model(TrainedModel):
         from asd_core.verdict.scoring import score_table
 
         sources = find_sources(paths)
-        return score_table(self, sources, exclude, progress or silent, jobs=jobs, cluster=cluster)
+        return score_table(
+            self,
+            sources,
+            exclude,
+            progress or silent,
+            metadata=metadata,
+            jobs=jobs,
+            cluster=cluster,
+        )
 
     def explain(
         self, path: PathLike, *, at_s: float | None = None, exclude: Sequence[Stretch] = ()
@@ -64,7 +77,8 @@ class Model(TrainedModel):
         """Why a recording scored as it did: in its worst window, or the one around `at_s`."""
         from asd_core.explain.recording import explain_recording
 
-        return explain_recording(self, one_source(path), at_s, exclude)
+        source = one_source(path)
+        return explain_recording(self, source, at_s, exclude, rpm=clip_facts([source.name])[0].rpm)
 
     def filter(self, path: PathLike) -> Audio:
         """A recording through the model's filter; without one, through one for listening only."""
@@ -90,6 +104,7 @@ def train(
     preset: str = "quick",
     settings: Mapping[str, object] | None = None,
     filter_settings: Mapping[str, object] | None = None,
+    channel: int | None = None,
     keep: Paths = (),
     exclude: Mapping[str, Sequence[Stretch]] | None = None,
     fixed_installation: bool = False,
@@ -111,6 +126,7 @@ def train(
         fixed_installation,
         false_alarm_rate,
         seed,
+        channel,
     )
     extras = Extras(
         find_sources(clean),

@@ -69,7 +69,9 @@ def _one_speed(folder: str, data: Path, splits: int) -> Iterator[Round]:
     takes = [cuts(each, 1) for each in find_sources(data / folder / "healthy")]
     faulty = [cuts(each, 1)[2] for each in find_sources(data / folder / "faulty")]
     for take in takes:
-        yield Round(folder, take, [c for other in takes if other is not take for c in other], faulty)
+        yield Round(
+            folder, take, [c for other in takes if other is not take for c in other], faulty
+        )
 
 
 def _other_domain(data: Path, splits: int) -> Iterator[Round]:

@@ -12,12 +12,20 @@ _DITHER = 4.5 / 2**15
 """From peak to peak."""
 _AMID_DITHER = 30
 _CLIPPED_SHARE = 0.0005
-_DEAD_BELOW_LOUDEST = 10 ** (-35 / 10)
-_LOSSY = frozenset({"mp3", "mp2", "aac", "vorbis", "opus", "wmav2", "ac3", "eac3", "amr_nb"})
-_EIGHT_BIT = ("u8", "s8", "ulaw", "alaw")
+_COARSE = ("u8", "s8", "law", "adpcm", "gsm", "g72")
+"""Encodings that add a noise of their own across the band."""
 LOSSY_TOP_HZ = 16_000
 """Above this, lossy encoders keep sound only now and then."""
-_SILENT_POWER = 1e-18
+_FRAME = 1024
+
+
+@dataclass(frozen=True)
+class AboveBand:
+    """Sound that is too high for a model to hear, as shares of the recording's power."""
+
+    share: float = 0
+    tone_share: float = 0
+    tone_hz: float = 0
 
 
 @dataclass
@@ -32,19 +40,20 @@ class Quality:
     fingerprint: str = ""
     """Equal for one sound in any lossless container."""
     live_channels: tuple[int, ...] = ()
-    """Those that are neither dead nor copies of another."""
+    """Those that are neither dead, nor a tachometer, nor copies of another."""
     channel: int = 0
     """The one that was checked, and that unfiltered detectors hear."""
     clipped_share: float = 0.0
     dropouts: list[tuple[float, float]] = field(default_factory=list)
     file_notes: list[str] = field(default_factory=list)
+    is_lossy: bool = False
 
     @property
     def fidelity(self) -> str:
-        """One of "full", "lossy" and "8-bit"."""
-        if self.encoding in _LOSSY:
-            return "lossy"
-        return "8-bit" if self.encoding.lower().endswith(_EIGHT_BIT) else "full"
+        """One of "full", "lossy" and "coarse"."""
+        if any(word in self.encoding.lower() for word in _COARSE):
+            return "coarse"
+        return "lossy" if self.is_lossy else "full"
 
     @property
     def clipped(self) -> bool:
@@ -68,20 +77,17 @@ class Quality:
         return found
 
 
-def live_channels(samples: Array) -> tuple[int, ...]:
-    """The channels of (channels, n) that carry a sound of their own."""
-    with np.errstate(invalid="ignore", over="ignore"):
-        power = np.nan_to_num(samples.var(axis=1), nan=0, posinf=0)
-    alive = (power > max(_SILENT_POWER, power.max() * _DEAD_BELOW_LOUDEST)) & (
-        samples.max(axis=1) > samples.min(axis=1)
-    )
-    candidates = np.flatnonzero(alive)
-    if len(candidates) < 2:
-        return tuple(candidates.tolist())
-    thinned = samples[candidates, :: max(1, samples.shape[1] // 8192)]
-    with np.errstate(invalid="ignore", divide="ignore"):
-        copies = np.triu(np.abs(np.corrcoef(thinned)) > 0.99999, k=1).any(axis=0)
-    return tuple(candidates[~copies].tolist())
+def above_band(samples: Array, rate: int, top_hz: float) -> AboveBand:
+    """What mono samples hold over `top_hz`."""
+    frames = samples[: len(samples) // _FRAME * _FRAME].reshape(-1, _FRAME)
+    frames = frames[:: 1 + len(frames) // 64]
+    power = np.square(np.abs(np.fft.rfft(frames * np.hanning(_FRAME)))).sum(axis=0)
+    hz = np.fft.rfftfreq(_FRAME, 1 / rate)
+    above = np.where(hz > top_hz, power, 0) / (power.sum() + 1e-30)
+    peak = int(above.argmax())
+    around = np.median(power[max(0, peak - 12) : peak + 13]) / (power.sum() + 1e-30)
+    tone = np.sum(above[max(0, peak - 2) : peak + 3]) if above[peak] > 10 * around else 0
+    return AboveBand(float(above.sum()), float(tone), float(hz[peak]))
 
 
 def count_clipped(samples: Array) -> int:

@@ -4,21 +4,24 @@ import hashlib
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from asd_core import limits
 from asd_core.allocation import reuse_freed_memory
 from asd_core.arrays import Array
+from asd_core.audio.channels import live_channels, machine_channels, tacho_hz
 from asd_core.audio.decode import open_decoder, read_audio
+from asd_core.audio.offset import without_offset
 from asd_core.audio.patch import cover
 from asd_core.audio.quality import (
     LOSSY_TOP_HZ,
+    AboveBand,
     Quality,
+    above_band,
     count_clipped,
     find_dropouts,
-    live_channels,
 )
 from asd_core.audio.sound import resample
 from asd_core.audio.sources import Source
@@ -44,6 +47,10 @@ class Intake:
     """Numbered from 0, the reference microphone first."""
     fidelity: str = "full"
     """That of most of the healthy recordings."""
+    channel_reason: str = ""
+    """Why those channels, where the recordings have others."""
+    channel_is_chosen: bool = False
+    """By the user, so that it is used however faint it is."""
 
     @property
     def faithful_hz(self) -> float:
@@ -58,6 +65,10 @@ class Window:
     start_s: float
     heard_s: float
     """Its length, less drop-outs and excluded stretches, which are covered over."""
+    clipped_share: float = 0
+    rpm: float | None = None
+    """From a tachometer on another channel, taken as one pulse a turn."""
+    above_band: AboveBand = field(default_factory=AboveBand)
 
     @property
     def mono(self) -> Array:
@@ -67,7 +78,7 @@ class Window:
 class WindowReader:
     """Iterate for the windows; `quality` is complete afterwards.
 
-    Without an intake, the recording keeps its own rate and its first live channel.
+    Without an intake, the recording keeps its own rate, and the channel that holds the machine.
     """
 
     def __init__(
@@ -79,7 +90,9 @@ class WindowReader:
     def __iter__(self) -> Iterator[Window]:
         reuse_freed_memory()
         with open_decoder(self.source) as decoder:
-            quality = self.quality = Quality(decoder.rate, decoder.channels, decoder.encoding)
+            quality = self.quality = Quality(
+                decoder.rate, decoder.channels, decoder.encoding, is_lossy=decoder.is_lossy
+            )
             intake = self.intake or Intake(decoder.rate, LONGEST_WINDOW_S)
             size = round(intake.window_s * decoder.rate)
             digest = hashlib.sha256()
@@ -90,9 +103,8 @@ class WindowReader:
                 window = self._window(raw, start, intake)
                 if window is None:
                     continue
-                heard = raw[quality.channel]
-                digest.update(heard)
-                clipped += count_clipped(heard[fresh:])
+                digest.update(raw[quality.channel])
+                clipped += window.clipped_share * (raw.shape[1] - fresh)
                 energy += float(np.mean(np.square(window.mono)))
                 count += 1
                 yield window
@@ -102,6 +114,14 @@ class WindowReader:
         quality.fingerprint = digest.hexdigest()[:32]
         quality.clipped_share = clipped / end
         quality.level_dbfs = float(10 * np.log10(energy / count + 1e-30))
+
+    @property
+    def excluded_s(self) -> float:
+        """How much of the recording the excluded stretches take, once it has been read."""
+        total = reached = 0.0
+        for start, end in sorted(np.minimum(self.exclude, self.quality.duration_s).tolist()):
+            total, reached = total + max(0, end - max(start, reached)), max(end, reached)
+        return total
 
     def window_at(self, start_s: float) -> Window:
         """One window, without reading all that comes before it."""
@@ -128,19 +148,30 @@ class WindowReader:
             self._note_dropout(start / rate, (start + raw.shape[1]) / rate)
             return None
         quality.live_channels = live
-        rows = list(intake.channels)
+        rows = list(intake.channels if self.intake else machine_channels(raw)[:1])
+        if intake.channel_is_chosen and rows[0] < len(raw) and np.ptp(wanted):
+            live = (*live, rows[0])
         if not set(rows) <= set(live):
-            rows = [rows[0] if rows[0] in live else live[0]]
+            rows = [rows[0] if rows[0] in live else machine_channels(raw)[0]]
         quality.channel = rows[0]
         samples = raw[rows]
         unwanted = self._unwanted(samples[0], start)
         heard_s = (len(unwanted) - np.count_nonzero(unwanted)) / rate
         if heard_s < limits.SHORTEST_CLIP_S:
             return None
+        clipped = count_clipped(samples[0][~unwanted] if unwanted.any() else samples[0])
         if unwanted.any():
             samples = cover(samples, unwanted, rate)
-        samples -= samples.mean(axis=1, keepdims=True)
-        return Window(resample(samples, rate, intake.rate), start / rate, float(heard_s))
+        samples = without_offset(samples, rate)
+        pulses_hz = (tacho_hz(raw[row], rate) for row in range(len(raw)) if row not in live)
+        return Window(
+            resample(samples, rate, intake.rate),
+            start / rate,
+            float(heard_s),
+            clipped / raw.shape[1],
+            next((60 * hz for hz in pulses_hz if hz), None),
+            above_band(samples[0], rate, intake.rate / 2) if rate > intake.rate else AboveBand(),
+        )
 
     def _unwanted(self, samples: Array, start: int) -> Array:
         rate = self.quality.rate

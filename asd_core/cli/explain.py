@@ -96,7 +96,12 @@ def command(
     if out:
         from asd_core.figures.report import report_html
 
-        page = report_html(explained(), title=model_file.stem, facts=model_facts(model))
+        page = report_html(
+            explained(),
+            title=model_file.stem,
+            facts=model_facts(model),
+            still_learning=model.still_learning,
+        )
         write_atomically(out, page.encode(errors="replace"))
         remark(f"Wrote {out}. It holds the recordings' sound.")
         if not (model.healthy_sources or model.carried_audio):

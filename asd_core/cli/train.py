@@ -35,7 +35,10 @@ def command(
     interference: Annotated[Repeated, _paths("Any sounds for correlation to mix in.")] = None,
     keep: Annotated[Repeated, _paths("A healthy recording never to set aside.")] = None,
     metadata: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="file, and any of group, domain, time.")
+        Path | None, typer.Option(metavar="CSV", help="file, and any of group, domain, time, rpm.")
+    ] = None,
+    channel: Annotated[
+        int | None, typer.Option(help="The channel to listen to, from 1. Chosen if not given.")
     ] = None,
     preset: Annotated[Literal["quick", "paper"], typer.Option(help="paper is slow.")] = "quick",
     settings: Annotated[
@@ -79,6 +82,7 @@ def command(
             others=machines,
             faults=faults or (),
             interference=interference or (),
+            channel=channel,
             keep=keep or (),
             metadata=metadata,
             preset=preset,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import ClassVar, TypeVar
 
 from asd_core.arrays import Array, Arrays
+from asd_core.features.views import ViewRecipe
 from asd_core.part import Part
 from asd_core.progress import Progress
 
@@ -23,7 +24,24 @@ class TrainingData:
     clean: Sequence[Arrays] = ()
     faults: Sequence[Arrays] = ()
     others: Mapping[str, Sequence[Arrays]] = field(default_factory=dict)
-    is_filtered: bool = False
+    sittings: float = 1
+    """How many separate occasions the healthy windows are worth."""
+    vouched: Sequence[int] = ()
+    """Places in `healthy` of windows that the user picked for sounding unusual. They are healthy,
+    but say nothing of what is usual."""
+    fixed_installation: bool = False
+    """A change of speed counts as a fault."""
+
+
+@dataclass(frozen=True)
+class ScoreScale:
+    """Where healthy scores from a new sitting lie, on any machine."""
+
+    centre: float
+    tail: float
+    """The rise in score for each factor of e in rarity."""
+    highest: float
+    """A held-out score counts as this at most, so that one freak cannot lift the threshold."""
 
 
 @dataclass(frozen=True)
@@ -74,17 +92,11 @@ class Detector(Part[S]):
     """What `filter="auto"` means for this detector; "auto" lets the recordings decide."""
     cheap_to_refit: ClassVar[bool] = True
     """If not, a large training set is calibrated on one holdout rather than by folds."""
-    keeps_unfiltered: ClassVar[bool] = False
-    """Scores of separate fits share one scale, so a filtered branch gets an unfiltered twin."""
-    highest_healthy_score: ClassVar[float] = float("inf")
-    """Where scores have a fixed scale: a held-out one above this counts as this, so that one
-    freak recording cannot lift the threshold out of reach."""
-
-    @classmethod
-    def expected_spread(cls, groups: int) -> float:
-        """Where scores have a fixed scale: the standard deviation that held-out healthy ones
-        usually have, with so many recordings. Otherwise 0."""
-        return 0.0
+    fits_in_a_moment: ClassVar[bool] = False
+    """A fit takes milliseconds on one core, so more folds are used, side by side."""
+    scale: ClassVar[ScoreScale | None] = None
+    """Where all fits score on one scale. The threshold then starts from it, and a filtered branch
+    gets an unfiltered twin."""
 
     @abstractmethod
     def describe(self, window: Array) -> Arrays:
@@ -109,6 +121,14 @@ class Detector(Part[S]):
     @abstractmethod
     def embed(self, features: Arrays) -> Array:
         """The window as one vector in the detector's own feature space, for the map."""
+
+    def from_views(self, views: Arrays, recipe: ViewRecipe) -> Arrays | None:
+        """What `describe` would give, if it is in the views that the model measures anyway."""
+        return None
+
+    def at_speed(self, features: Arrays, rpm: float) -> Arrays:
+        """Features of a window whose speed is stated, for a detector that can use that."""
+        return features
 
     def narrowed(self, features: Arrays, bandwidth_hz: float) -> Arrays | None:
         """Features that are judged only below `bandwidth_hz`, or None if that cannot be done."""

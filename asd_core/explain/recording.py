@@ -9,7 +9,8 @@ import numpy as np
 
 from asd_core.arrays import Array
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import Stretch, Window
+from asd_core.audio.windows import Stretch
+from asd_core.batch.parallel import one_blas_thread
 from asd_core.errors import AsdError
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Explanation, Neighbour, Standing
@@ -19,10 +20,13 @@ from asd_core.features.timbre import timbre_frames
 from asd_core.features.timbre_words import timbre_words
 from asd_core.features.views import LEVEL_VIEWS
 from asd_core.model.model import TrainedModel
-from asd_core.model.records import Assessment, WindowScore
+from asd_core.model.records import Assessment, Cause, WindowScore
 from asd_core.model.trust import trust_statement
 from asd_core.verdict.assess import assess
-from asd_core.verdict.judging import Excuse, Judgement, judge
+from asd_core.verdict.causes.search import find_causes
+from asd_core.verdict.evidence import BriefSound, Finding, SetupChange
+from asd_core.verdict.measure import Measurement, measure
+from asd_core.verdict.wording import describe_change, finding_sentence
 
 _TIMBRE_NEIGHBOURS = 5
 _MOST_TIMBRE_WORDS = 3
@@ -40,37 +44,41 @@ def explain_recording(
     at_s: float | None = None,
     exclude: Sequence[Stretch] = (),
     *,
+    rpm: float | None = None,
     assessment: Assessment | None = None,
 ) -> Explanation:
     """With the `assessment` of the same recording and `exclude`, only one window is read."""
-    assessment = assessment or assess(model, source, exclude)
+    assessment = assessment or assess(model, source, exclude, rpm)
     if assessment.score is None:
         return Explanation(source.name, model.recipe.detector, "unusable", (assessment.problem,))
     scored = _window_at(assessment, at_s)
     window = model.window(source, scored.start_s, exclude)
-    judged = judge(model, window, assessment.quality)
-    excuse = judged.excuse
-    is_excused = excuse is not None and excuse.cause == (assessment.cause or scored.cause)
-    comparison = Comparison(model.profile, window.mono, window.start_s, judged.bandwidth_hz)
+    window = replace(window, rpm=rpm or window.rpm)
+    with one_blas_thread():
+        heard = measure(model, window, assessment.quality)
+        others = find_causes(model, heard, assessment.quality)
+    bandwidth_hz = heard.band.top_hz if heard.band.is_narrow else None
+    excuses = others.findings if scored.cause not in (Cause.NONE, Cause.STOPPED) else ()
+    comparison = Comparison(model.profile, window.mono, window.start_s, bandwidth_hz)
     undone = None
-    if excuse and excuse.cause == "set-up" and not (assessment.cause or is_excused):
+    if not scored.cause and [type(each) for each in others.findings] == [SetupChange]:
         # Under a fault, a changed set-up stays undone, so that what is described is the fault.
         # Turning a loud fault down lowers its score too, but takes the rest away from healthy.
-        again = Comparison(model.profile, judged.window.mono, window.start_s, judged.bandwidth_hz)
+        again = Comparison(model.profile, others.left.window.mono, window.start_s, bandwidth_hz)
         if again.typical_difference < comparison.typical_difference:
-            undone, window, comparison = excuse, judged.window, again
+            undone, heard, comparison = others.findings[0], others.left, again
     nearest = _neighbour(model, int(comparison.others[0]))
-    branches = _evidence(judged, window)
-    if excuse and is_excused and excuse.stretch:
-        findings = find_event(excuse.stretch, comparison, nearest)
-    elif is_excused or scored.score <= model.check_threshold:
+    branches = _evidence(heard)
+    if sound := next((each for each in excuses if isinstance(each, BriefSound)), None):
+        findings = find_event((sound.start_s, sound.end_s), comparison, nearest)
+    elif excuses or scored.score <= model.check_threshold or assessment.verdict == "normal":
         findings = Findings()
     else:
         findings = find(branches, comparison, nearest)
-    findings = _led_by_cause(findings, assessment, scored, excuse if is_excused else None)
+    findings = _led_by_cause(findings, assessment, scored, excuses)
     notes = _notes(model, assessment)
-    if undone and findings.regions:
-        change = undone.text.partition(", otherwise")[0]
+    if isinstance(undone, SetupChange) and findings.regions:
+        change = describe_change(undone)
         notes += (f"The set-up also seems changed ({change}). That is undone in all shown here.",)
     leading = max(branches, key=lambda branch: branch.weight)
     if findings.changes and leading.filtered and branches[1:] and leading.weight > _NEARLY_ALL:
@@ -87,7 +95,7 @@ def explain_recording(
         regions=findings.regions,
         changes=findings.changes,
         further=findings.further,
-        compare_timbre=None if judged.bandwidth_hz else partial(_timbre, model, comparison),
+        compare_timbre=None if bandwidth_hz else partial(_timbre, model, comparison),
         features=evidence.features,
         standing=Standing(
             assessment.score,
@@ -123,14 +131,11 @@ def _window_at(assessment: Assessment, at_s: float | None) -> WindowScore:
     return min(assessment.windows, key=lambda each: abs((each.start_s + each.end_s) / 2 - at_s))
 
 
-def _evidence(judged: Judgement, window: Window) -> list[BranchEvidence]:
-    found = []
-    for branch, features in zip(judged.branches, judged.features, strict=True):
-        if window is not judged.window:
-            features = branch.describe(window.samples)
-            if judged.bandwidth_hz:
-                features = branch.detector.narrowed(features, judged.bandwidth_hz) or features
-        found.append((branch, branch.detector.evidence(features), branch.detector.score(features)))
+def _evidence(heard: Measurement) -> list[BranchEvidence]:
+    found = [
+        (branch, branch.detector.evidence(features), branch.detector.score(features))
+        for branch, features in zip(heard.branches, heard.features, strict=True)
+    ]
     total = np.logaddexp.reduce([score for *_, score in found])
     return [
         BranchEvidence(evidence, float(np.exp(score - total)), branch.filter is not None)
@@ -144,19 +149,23 @@ def _neighbour(model: TrainedModel, index: int) -> Neighbour:
 
 
 def _led_by_cause(
-    findings: Findings, assessment: Assessment, scored: WindowScore, excuse: Excuse | None
+    findings: Findings, assessment: Assessment, scored: WindowScore, excuses: Sequence[Finding]
 ) -> Findings:
     further = (*findings.headline, *findings.further)
     worst = f"The worst stretch starts at {seconds(assessment.worst_window.start_s)}."
     if assessment.cause:
         return replace(findings, headline=(assessment.problem,), further=further)
-    if excuse and assessment.verdict == "anomalous":
+    if excuses and assessment.verdict == "anomalous":
         headline = (f"This stretch did not raise the alarm. {worst}",)
-        return replace(findings, headline=headline, further=(excuse.text, *further))
+        return replace(
+            findings, headline=headline, further=(*map(finding_sentence, excuses), *further)
+        )
     if findings.headline:
         return findings
     if assessment.verdict == "normal":
         return Findings(("Nothing stands out: it sounds like the healthy recordings.",))
+    if assessment.verdict == "check" and assessment.problem and scored == assessment.worst_window:
+        return Findings((assessment.problem,))
     return Findings(
         (f"Nothing stands out from {seconds(scored.start_s)} to {seconds(scored.end_s)}.", worst)
     )
@@ -164,7 +173,7 @@ def _led_by_cause(
 
 def _confidence(model: TrainedModel, assessment: Assessment) -> str:
     assert assessment.score is not None
-    if assessment.cause == "stopped":
+    if assessment.cause == Cause.STOPPED:
         return "Its score says nothing about the machine's condition."
     healthy, rate = model.calibration.scores, model.false_alarm_rate
     whole_clips = len(healthy) == sum(clip.held_out_score is not None for clip in model.clips)
@@ -187,7 +196,7 @@ def _notes(model: TrainedModel, assessment: Assessment) -> tuple[str, ...]:
     notes = [] if assessment.cause else [assessment.problem]
     if assessment.trained_on:
         notes.append("The model was trained on this clip, so it is compared with the others.")
-    if assessment.verdict != "normal" and model.recipe.provisional:
+    if assessment.verdict != "normal" and model.provisional:
         notes.append(trust_statement(model))
     return tuple(filter(None, notes))
 

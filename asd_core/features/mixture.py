@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from asd_core import extras
 from asd_core.arrays import Array
 
 _MOST_COMPONENTS = 4
@@ -67,6 +68,7 @@ def _memberships(points: Array, seed: int) -> Array:
     most = min(_MOST_COMPONENTS, len(points) // _POINTS_A_COMPONENT)
     if most < 2:
         return np.ones((len(points), 1))
+    extras.require("timbre")
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.mixture import GaussianMixture
 

@@ -11,6 +11,7 @@ ENVELOPE_HZ = np.exp(np.arange(np.log(2), np.log(300), STEP))
 TONES_HZ = np.exp(np.arange(np.log(30), np.log(4000), STEP))
 _ENVELOPE_RATE = 800
 _SEGMENT_S = 2.56
+_WANDER_STEPS = 3
 
 
 def envelope_spectrum(samples: Array, rate: int) -> Array:
@@ -31,6 +32,22 @@ def envelope_spectrum(samples: Array, rate: int) -> Array:
     spacing_hz = rate / block / size
     density = on_log_axis(10 ** (levels / 10) / spacing_hz, spacing_hz, ENVELOPE_HZ)
     return to_db(np.maximum(density, 0), floor=1e-8).astype(np.float32)
+
+
+def envelope_excess_db(envelope: Array, healthy: Array, steps: int) -> float:
+    """The root mean square by which an envelope spectrum passes the nearest of (rows, values)
+    healthy ones, when it runs so many steps faster. Those are taken as `widened` gives them."""
+    size = len(envelope) - abs(steps)
+    excess = envelope[max(steps, 0) :][:size] - healthy[:, max(-steps, 0) :][:, :size]
+    np.maximum(excess, 0, out=excess)
+    return float(np.sqrt(np.einsum("ij,ij->i", excess, excess).min() / size))
+
+
+def widened(envelopes: Array) -> Array:
+    """The highest value within a few steps, since the speed wanders within a recording."""
+    padded = np.pad(envelopes, [(0, 0), (_WANDER_STEPS, _WANDER_STEPS)], "edge")
+    size = envelopes.shape[1]
+    return np.max([padded[:, at : at + size] for at in range(2 * _WANDER_STEPS + 1)], axis=0)
 
 
 def on_log_axis(values: Array, spacing_hz: float, axis_hz: Array) -> Array:

@@ -23,6 +23,7 @@ class OwnToneRecipe:
     """A tone must be in this many recordings, and this share of them: not all, since a machine
     may run in more than one way."""
     own_slack_db: float = 0.3
+    """A tone that wanders by less than this counts as steady."""
     no_tone_weight: float = 40
     """That of a tone that never changes, so that a few faint ones have little say."""
 
@@ -41,8 +42,7 @@ class OwnTones:
         """
         gaps = np.abs(tone_levels(fine, self.places).T[..., None] - self._levels)
         gaps[:, barred] = np.inf
-        nearest = np.column_stack([gaps.min(axis=2).T, np.zeros(len(fine))])
-        return nearest + self._recipe.own_slack_db
+        return np.column_stack([gaps.min(axis=2).T, np.zeros(len(fine))])
 
     def weights_below(self, place: int) -> Array:
         """One for each column of `distances`."""

@@ -6,6 +6,7 @@ averaged first, which leaves the machine's lines and fades the background's.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,7 +56,7 @@ class HeardSpeeds:
         return scipy.fft.rfft(self.patterns).conj()
 
     def match(self, pattern: Array, rpm: float = np.nan, among: Array | None = None) -> SpeedMatch:
-        """`among` is true for the healthy speeds that count as heard; by default all do."""
+        """`among` lists the healthy speeds that count as heard; by default all do."""
         scores = _correlations(pattern, self._spectra)
         heard = self.speeds if among is None else self.speeds[among]
         stated = float(np.log(rpm / self.usual_rpm))
@@ -65,11 +66,15 @@ class HeardSpeeds:
             scores[np.abs(lags - expected[:, None]) > _STATED_RPM_STEPS] = 0
         best, steps, is_clear = _best_shift(scores)
         speed = float(self.speeds[best] + steps * STEP)
-        if np.isfinite(stated) and not (is_clear and abs(speed - stated) < _STATED_RPM_STEPS * STEP):
+        if np.isfinite(stated) and not (
+            is_clear and abs(speed - stated) < _STATED_RPM_STEPS * STEP
+        ):
             speed, is_clear = stated, True
         offset = float(min(speed - heard, key=abs))
         shifts = scores.argmax(axis=1) - MOST_STEPS
-        return SpeedMatch(speed, offset * (abs(offset) > STEP * _SAME_SPEED_STEPS), shifts, is_clear)
+        return SpeedMatch(
+            speed, offset * (abs(offset) > STEP * _SAME_SPEED_STEPS), shifts, is_clear
+        )
 
 
 def line_pattern(views: Arrays, spacing_hz: float) -> Array:
@@ -85,6 +90,12 @@ def line_pattern(views: Arrays, spacing_hz: float) -> Array:
     pattern[: len(tones)] = _unit(tones)
     pattern[len(tones) + MOST_STEPS :][: len(pulses)] = _unit(pulses)
     return _unit(pattern)
+
+
+def speeds_of(windows: Sequence[Arrays], spacing_hz: float) -> HeardSpeeds:
+    """From each window's views, and its "rpm" where that was stated."""
+    patterns = np.stack([line_pattern(views, spacing_hz) for views in windows])
+    return find_speeds(patterns, np.array([views.get("rpm", np.nan) for views in windows], float))
 
 
 def find_speeds(patterns: Array, rpms: Array) -> HeardSpeeds:

@@ -6,8 +6,10 @@
 - tones: how far each value of `fine` stands above its surroundings.
 - rhythm: how much each of a few bands swells and fades, at each of a range of rates.
 - pulses: how far one exact rate stands out in each of those ranges.
+- envelope: how deeply the whole sound swells and fades at each exact rate, on a logarithmic axis.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -16,6 +18,7 @@ import scipy.fft
 from numpy.lib.stride_tricks import sliding_window_view
 
 from asd_core.arrays import Array, Arrays
+from asd_core.features.orders import ENVELOPE_HZ, envelope_spectrum
 from asd_core.features.spectra import (
     frame_length,
     mel_filters,
@@ -35,6 +38,7 @@ _CLIFF_DB = 18
 class ViewRecipe:
     """Saved in each model, so that its scores outlast these defaults."""
 
+    views: tuple[str, ...] = ("steady", "impacts", "fine", "tones", "rhythm", "pulses", "envelope")
     top_share: float = 0.875
     """Of half the sample rate. Resamplers and encoders disturb the rest."""
     knee_hz: float = 7000
@@ -58,6 +62,10 @@ class ViewRecipe:
     """Against the window's whole power. Below it lie only rounding errors."""
     slowest_rhythm_hz: float = 0.5
     rhythm_half_octaves: int = 16
+
+    def __post_init__(self) -> None:
+        # A model file gives a list.
+        object.__setattr__(self, "views", tuple(self.views))
 
     def top_hz(self, rate: int) -> float:
         return self.top_share * rate / 2
@@ -102,7 +110,20 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
         "fine": to_db(fine),
         "tones": tones,
         **_rhythm_and_pulses(fast, step_s, recipe),
-    }
+    } | ({"envelope": envelope_spectrum(samples, rate)} if "envelope" in recipe.views else {})
+
+
+def stack_views(windows: Sequence[Arrays]) -> Arrays:
+    """Each view as (windows, values)."""
+    names = (name for name, values in windows[0].items() if values.ndim)
+    return {name: np.stack([views[name] for views in windows]) for name in names}
+
+
+def content_hz(fine: Array, rate: int, recipe: ViewRecipe, faithful_hz: float) -> float:
+    """How high (windows, values) fine views hold sound that can be relied on."""
+    cliff = find_cliff(fine.mean(axis=0), view_frequencies(rate, recipe)["fine"])
+    top_hz = min(cliff or np.inf, faithful_hz)
+    return recipe.top_share * top_hz if top_hz < rate / 2 else np.inf
 
 
 def mel_power(samples: Array, rate: int, *, size: int, hop: int, bands: int, top: float) -> Array:
@@ -165,7 +186,7 @@ def impact_edges(rate: int, recipe: ViewRecipe) -> Array:
 
 @lru_cache(maxsize=8)
 def view_frequencies(rate: int, recipe: ViewRecipe) -> Arrays:
-    """The centre, in Hz, of each value of each view. Rhythms repeat a band for each rate."""
+    """The centre, in Hz, of each value of each view. Rhythms repeat their band for each rate."""
     top = recipe.top_hz(rate)
     fine = np.fft.rfftfreq(recipe.fine_size(rate), 1 / rate)[1:]
     edges = impact_edges(rate, recipe)
@@ -179,6 +200,7 @@ def view_frequencies(rate: int, recipe: ViewRecipe) -> Arrays:
         "tones": fine[fine <= top],
         "rhythm": rhythm,
         "pulses": rhythm,
+        "envelope": np.full(len(ENVELOPE_HZ), top),
     }
 
 

@@ -1,16 +1,18 @@
 """Thresholds from the scores of healthy recordings that no fitted part has seen.
 
-With few recordings the threshold is a Student-t prediction bound. As they grow it passes over
-to their own ranks, which assume no shape, continued upwards by an exponential tail.
+A machine's own scores give a Student-t prediction bound, which passes over to their ranks as
+they grow in number. A few sittings cannot show how the next will differ, so a prior from other
+machines stands in at first, and gives way as sittings come.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from scipy.special import expit, logit, stdtrit
 
 from asd_core.arrays import Array
+from asd_core.model.branch import fuse
 
 CHECK_FACTOR = 4
 """`check` starts at the threshold for this many times the false-alarm rate."""
@@ -20,8 +22,13 @@ _MOST_DEGREES_OF_FREEDOM = 12
 _MOST_SHORT_WINDOW_STRAY = 4
 _SKEW_ALLOWANCE = 0.75
 _GROUPS_AN_EXPECTATION_IS_WORTH = 4
+_SITTINGS_THE_PRIOR_IS_WORTH = 12
 _RARITY = np.linspace(-3, 30, 331)
 """Log odds against a healthy window scoring higher."""
+
+
+def _none() -> Array:
+    return np.zeros(0)
 
 
 @dataclass(frozen=True)
@@ -29,7 +36,7 @@ class Calibration:
     scores: Array
     """Of held-out healthy windows."""
     groups: int
-    """How many independent recordings they came from."""
+    """How many groups of recordings were held out."""
     crop_s: Array
     """Window lengths, rising to the model's own."""
     crop_scores: Array
@@ -37,6 +44,10 @@ class Calibration:
     expected_spread: float = 0
     """What the detector's scores usually have, if that is known. A few may agree by chance, and
     one odd one among them may hide every fault."""
+    prior: Array = field(default_factory=_none)
+    """The median score expected of a new sitting, and its rise for each factor of e in rarity."""
+    sittings: int = 0
+    """How many of the groups differ as a new sitting will: on other days, where that is known."""
 
     @cached_property
     def centre(self) -> float:
@@ -45,6 +56,16 @@ class Calibration:
     @cached_property
     def _quantiles(self) -> Array:
         """The score at each rarity."""
+        own = self._own_quantiles()
+        if not len(self.prior):
+            return own
+        expected = self.prior[0] + self.prior[1] * _RARITY
+        # Cuts of one sitting cannot show that a machine is steady, but can show that it is not.
+        evidence = np.where(own > expected, self.groups, max(self.sittings, 1)) - 1
+        trust = evidence / (evidence + _SITTINGS_THE_PRIOR_IS_WORTH)
+        return trust * own + (1 - trust) * expected
+
+    def _own_quantiles(self) -> Array:
         tails, scores = expit(-_RARITY), np.sort(self.scores)
         weights = self.groups - 1, _GROUPS_AN_EXPECTATION_IS_WORTH * (self.expected_spread > 0)
         variance = np.average([scores.var(ddof=1), self.expected_spread**2], weights=weights)
@@ -76,28 +97,58 @@ class Calibration:
         usual = max(worst[-1], self.threshold(0.05) - self.centre)
         return self._at_length(heard_s, worst) > _MOST_SHORT_WINDOW_STRAY * usual
 
-    def _short_window_blur(self, heard_s: float) -> float:
-        """How many times more widely healthy scores scatter in so short a window."""
-        spreads = np.maximum(self.crop_scores.std(axis=1), 1e-6)
-        return max(1.0, self._at_length(heard_s, spreads) / float(spreads[-1]))
-
     def as_full_length(self, score: float, heard_s: float) -> float:
         """A short window's score, moved to the scale of full ones."""
         if heard_s >= 0.97 * self.crop_s[-1]:
             return score
         centres = self.crop_scores.mean(axis=1)
-        offset = score - self._at_length(heard_s, centres)
-        return float(centres[-1] + offset / self._short_window_blur(heard_s))
+        spreads = np.maximum(self.crop_scores.std(axis=1), 1e-6)
+        blur = max(1.0, self._at_length(heard_s, spreads) / float(spreads[-1]))
+        return float(centres[-1] + (score - self._at_length(heard_s, centres)) / blur)
 
-    def of_many(self, score: float, windows: float) -> float:
-        """The one-window score that is as rare as `score` is among so many windows (Šidák)."""
-        if windows <= 1:
-            return score
-        # Outside these bounds the correction is held, so that scores keep their differences.
-        commonest = self.threshold(-np.expm1(np.log(0.1) / windows))
-        bounded = float(np.clip(score, commonest, self._quantiles[-1]))
-        any_of_them = -np.expm1(windows * np.log1p(-self.tail(bounded)))
-        return self.threshold(float(any_of_them)) + score - bounded
+    def allowance_for(self, windows: float) -> float:
+        """How much higher the worst of so many healthy windows scores than one does.
+
+        That is the log of their number times the scale of their scores, if the tail is Gumbel's.
+        """
+        return float(np.sqrt(6) / np.pi * self.scores.std() * np.log(max(windows, 1)))
 
     def _at_length(self, seconds: float, values: Array) -> float:
         return float(np.interp(np.log(seconds), np.log(self.crop_s), values))
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Each branch's scores of healthy windows that it was fitted without."""
+
+    scores: Array
+    """(windows, branches)"""
+    groups: int
+    crop_s: Array
+    crop_scores: Array
+    """(lengths, windows, branches)"""
+    expected_spread: float = 0
+    prior: Array = field(default_factory=_none)
+    sittings: int = 0
+    planted_db: Array = field(default_factory=_none)
+    """Rising levels of a synthetic hiss, against the whole sound."""
+    planted_scores: Array = field(default_factory=_none)
+    """At each level, the median score of some of the windows with that hiss added."""
+
+    def calibration(self, branches: slice = slice(None)) -> Calibration:
+        return Calibration(
+            fuse(self.scores[:, branches]),
+            self.groups,
+            self.crop_s,
+            fuse(self.crop_scores[..., branches]),
+            self.expected_spread,
+            self.prior,
+            self.sittings,
+        )
+
+    def faintest_heard_db(self, threshold: float) -> float | None:
+        """The level at which the planted hiss alarms: infinite if never, None if not measured."""
+        if not len(self.planted_db):
+            return None
+        scores = np.maximum.accumulate(self.planted_scores)
+        return float(np.interp(threshold, scores, self.planted_db, right=np.inf))

@@ -21,13 +21,15 @@ from asd_core.errors import ModelFileError
 from asd_core.features.views import ViewRecipe
 from asd_core.filters.registry import filter_class
 from asd_core.model.branch import Branch
-from asd_core.model.model import HeldOut, TrainedModel, checked_false_alarm_rate
+from asd_core.model.calibration import HeldOut
+from asd_core.model.migrations import MIGRATIONS
+from asd_core.model.model import TrainedModel, checked_false_alarm_rate
 from asd_core.model.profile import HealthyProfile
-from asd_core.model.records import Recipe, TrainingClip
+from asd_core.model.records import Heard, Recipe, TrainingClip
 from asd_core.part import Part, Setup
 
 FORMAT = "asd-workbench-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = len(MIGRATIONS) + 1
 MOST_CARRIED_WINDOWS = 20
 _DAMAGED = "is not a model file, or is damaged. Copy it again, or train the model anew."
 
@@ -48,11 +50,10 @@ def read_model(path: str | os.PathLike[str]) -> TrainedModel:
 
 
 def model_bytes(model: TrainedModel, *, with_audio: bool = False) -> bytes:
-    held_out, profile = model.held_out, model.profile
+    held_out, profile = asdict(model.held_out), model.profile
     arrays = {
-        "held_out/scores": held_out.scores,
-        "held_out/crop_s": held_out.crop_s,
-        "held_out/crop_scores": held_out.crop_scores,
+        **nest("held_out", {n: each for n, each in held_out.items() if np.ndim(each)}),
+        **({} if profile.rpm is None else {"profile/rpm": profile.rpm}),
         "profile/clip": profile.clip,
         "profile/start_s": profile.start_s,
         **nest("profile/views", profile.views),
@@ -70,8 +71,8 @@ def model_bytes(model: TrainedModel, *, with_audio: bool = False) -> bytes:
         "recipe": asdict(model.recipe),
         "intake": asdict(model.intake),
         "branches": branches,
-        "groups": held_out.groups,
-        "expected_spread": held_out.expected_spread,
+        "held_out": {name: each for name, each in held_out.items() if not np.ndim(each)},
+        "heard": asdict(model.heard),
         "views": asdict(profile.recipe),
         "clips": [asdict(clip) for clip in model.clips],
         "false_alarm_rate": model.false_alarm_rate,
@@ -89,6 +90,8 @@ def parse_model(data: bytes, name: str) -> TrainedModel:
                 f"{name} was saved by a newer ASD Workbench (format {header['version']}). "
                 "Upgrade to open it."
             )
+        for migrate in MIGRATIONS[header["version"] - 1 :]:
+            migrate(header, arrays)
         return _assemble(header, arrays)
     except (SafetensorError, LookupError, TypeError, ValueError, AttributeError) as error:
         raise ModelFileError(f"{name} {_DAMAGED}") from error
@@ -170,11 +173,7 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> TrainedModel:
         recipe,
         intake,
         tuple(branches),
-        HeldOut(
-            groups=header["groups"],
-            expected_spread=header["expected_spread"],
-            **unnest("held_out", arrays),
-        ),
+        HeldOut(**header["held_out"] | unnest("held_out", arrays)),
         HealthyProfile(
             intake.rate,
             ViewRecipe(**header["views"]),
@@ -182,8 +181,10 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> TrainedModel:
             arrays["profile/clip"],
             arrays["profile/start_s"],
             intake.faithful_hz,
+            arrays.get("profile/rpm"),
         ),
         tuple(TrainingClip(**clip) for clip in header["clips"]),
+        Heard(**header["heard"]),
         checked_false_alarm_rate(header["false_alarm_rate"]),
         {int(index): samples for index, samples in unnest("audio", arrays).items()},
     )

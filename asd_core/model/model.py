@@ -1,5 +1,6 @@
 """All that training learned of a machine."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,32 +11,12 @@ from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Paths, Source, find_sources
 from asd_core.audio.windows import Intake, Stretch, Window, WindowReader
 from asd_core.errors import AsdError, UnusableAudioError
-from asd_core.model.branch import Branch, fuse
-from asd_core.model.calibration import CHECK_FACTOR, Calibration
+from asd_core.model.branch import Branch
+from asd_core.model.calibration import CHECK_FACTOR, Calibration, HeldOut
 from asd_core.model.profile import HealthyProfile
-from asd_core.model.records import Recipe, TrainingClip
+from asd_core.model.records import Heard, Recipe, TrainingClip
 
-
-@dataclass(frozen=True)
-class HeldOut:
-    """Each branch's scores of healthy windows that it was fitted without."""
-
-    scores: Array
-    """(windows, branches)"""
-    groups: int
-    crop_s: Array
-    crop_scores: Array
-    """(lengths, windows, branches)"""
-    expected_spread: float
-
-    def calibration(self, branches: slice = slice(None)) -> Calibration:
-        return Calibration(
-            fuse(self.scores[:, branches]),
-            self.groups,
-            self.crop_s,
-            fuse(self.crop_scores[..., branches]),
-            self.expected_spread,
-        )
+_LEAST_SITTINGS = 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -47,6 +28,7 @@ class TrainedModel:
     held_out: HeldOut
     profile: HealthyProfile
     clips: tuple[TrainingClip, ...]
+    heard: Heard
     false_alarm_rate: float
     carried_audio: dict[int, Array] = field(default_factory=dict)
     """Healthy windows that came in the model file, by their place in the profile."""
@@ -70,9 +52,37 @@ class TrainedModel:
         """Of the unfiltered branch alone, for recordings that the filter cannot take."""
         return self.held_out.calibration(slice(1))
 
+    def on_own_scale(self, score: float, heard_s: float, branches: int) -> float:
+        """The score of a whole window by all branches that is as rare as one of a shorter window,
+        or by the first branch alone."""
+        if branches == len(self.branches):
+            return self.calibration.as_full_length(score, heard_s)
+        score = self.fallback_calibration.as_full_length(score, heard_s)
+        tail = self.fallback_calibration.tail(score)
+        return self.calibration.threshold(tail) + score - self.fallback_calibration.threshold(tail)
+
     @cached_property
     def trained_fingerprints(self) -> frozenset[str]:
         return frozenset(clip.fingerprint for clip in self.clips if not clip.left_out)
+
+    @cached_property
+    def vouched_fingerprints(self) -> frozenset[str]:
+        return frozenset(clip.fingerprint for clip in self.clips if clip.kept and not clip.left_out)
+
+    @property
+    def faintest_heard_db(self) -> float | None:
+        """How far under the whole sound a planted hiss still alarms. None if never measured."""
+        return self.held_out.faintest_heard_db(self.threshold)
+
+    @property
+    def still_learning(self) -> bool:
+        """Not even a hiss as loud as the machine raises its alarm, so its `normal` says little."""
+        return self.faintest_heard_db == math.inf
+
+    @property
+    def provisional(self) -> bool:
+        """It has heard too few sittings to know how the machine varies."""
+        return self.heard.occasions < _LEAST_SITTINGS
 
     @cached_property
     def threshold(self) -> float:
@@ -95,6 +105,7 @@ class TrainedModel:
         sentences = [
             f"It listens up to {self.bandwidth_hz / 1000:.3g} kHz, {intake.window_s:.3g} s at a "
             f"time, on channel{'s' * (len(intake.channels) > 1)} {channels}.",
+            intake.channel_reason,
             "Changes of level and speed count as faults." * self.recipe.fixed_installation,
             self.recipe.filter_reason,
             *(str(part.notes.get("remark", "")) for part in parts),

@@ -9,6 +9,9 @@ from asd_core.audio.quality import Quality
 Verdict = Literal["normal", "check", "anomalous", "unusable"]
 VERDICTS: tuple[Verdict, ...] = ("normal", "check", "anomalous", "unusable")
 
+STOPPED_STATE = "stopped"
+"""The operating state of training clips in which the machine does not run."""
+
 
 class Cause(StrEnum):
     """What other than a fault explains a score. Tables and the catalogue hold its text."""
@@ -34,6 +37,24 @@ class TrainingClip:
     odd: bool = False
     """Trained on, but noticeably unlike the others."""
     held_out_score: float | None = None
+    kept: bool = False
+    """The user vouches for it, however it sounds."""
+    state: str = ""
+    """Its operating state, where the recordings fall into several."""
+
+
+@dataclass(frozen=True)
+class Heard:
+    """The variety in a model's healthy sound."""
+
+    sittings: int
+    days: int
+    """0 where the recordings are not dated."""
+
+    @property
+    def occasions(self) -> int:
+        """How often it has heard the machine afresh."""
+        return min(self.days or self.sittings, self.sittings)
 
 
 @dataclass(frozen=True)
@@ -46,8 +67,6 @@ class Recipe:
     filter_reason: str
     preset: str
     seed: int
-    provisional: bool
-    """Its healthy sound came from too few separate recordings for the threshold to be trusted."""
     fixed_installation: bool
     """Changes of level and speed count as faults."""
     warnings: tuple[str, ...] = ()
@@ -59,7 +78,7 @@ class WindowScore:
     end_s: float
     score: float
     """On the scale of the whole recording's score, so the threshold applies to it."""
-    cause: str = ""
+    cause: Cause = Cause.NONE
     """As an assessment's, for this window."""
 
 
@@ -71,14 +90,16 @@ class Assessment:
     score: float | None
     threshold: float
     problem: str = ""
-    cause: str = ""
-    """What other than a fault explains the score, if anything does: "stopped", "clipping",
-    "event", or "set-up" (level, speed, tilt or echo)."""
+    cause: Cause = Cause.NONE
     windows: tuple[WindowScore, ...] = ()
     trained_on: bool = False
     quality: Quality = field(default_factory=Quality)
     event: tuple[float, float] | None = None
     """The start and end, in seconds, of the lone event that `cause` may name."""
+    speed: float | None = None
+    """Against the usual healthy speed, which is 1. None where the sound does not show it."""
+    rpm: float | None = None
+    """As stated, from a tachometer, or from `speed` where the healthy recordings' rpm is known."""
 
     @property
     def worst_window(self) -> WindowScore:

@@ -1,48 +1,73 @@
-"""Says in plain words how far a model's threshold can be trusted."""
+"""Says in plain words what a model has heard, and how far it can be trusted."""
 
 import math
+from collections import Counter
 
-from asd_core.detectors.registry import DEFAULT_DETECTOR
+import numpy as np
+
 from asd_core.model.model import TrainedModel
+from asd_core.model.records import STOPPED_STATE
 
-# Rounded from the valve's row under "More recordings" in docs/figures.md, at 5% false alarms.
-_CAUGHT = {3: "almost none", 5: "3 in 10", 10: "2 in 3", 20: "over 8 in 10", 50: "over 9 in 10"}
+STILL_LEARNING = (
+    "The model is still learning: it would miss even a loud fault, so this is no sign of health."
+)
+_ONE_SPEED = 0.03
+"""Speeds that lie within this of each other count as one."""
+_LEAST_SHARE_AT_A_SPEED = 0.1
 
 
 def trust_statement(model: TrainedModel) -> str:
-    count, rate = model.held_out.groups, model.false_alarm_rate
-    needed = math.ceil(1 / rate - 1)
+    return " ".join(filter(None, (_heard(model), _states(model), _rate(model), _hearing(model))))
+
+
+def _heard(model: TrainedModel) -> str:
+    heard, speeds = model.heard, model.profile.speeds
+    shares = np.bincount(speeds.member_of) / len(speeds.member_of)
+    usual = np.sort(speeds.speeds[shares >= _LEAST_SHARE_AT_A_SPEED * shares.max()])
+    count = 1 + int(np.sum(np.diff(usual) > _ONE_SPEED))
+    span = math.expm1(np.ptp(usual))
+    days = f" on {_counted(heard.days, 'day')}" if heard.days else ""
+    return (
+        f"It has heard {_counted(heard.sittings, 'sitting')}{days}, at {_counted(count, 'speed')}"
+        + (f", the fastest {span:.0%} above the slowest." if count > 1 else ".")
+    )
+
+
+def _states(model: TrainedModel) -> str:
+    sizes = Counter(clip.state for clip in model.clips if clip.state and not clip.left_out)
+    listed = "; ".join(f"{state} ({count} recordings)" for state, count in sorted(sizes.items()))
+    stopped = " A stopped machine is reported as that." * (STOPPED_STATE in sizes)
+    return f"It found {len(sizes)} operating states: {listed}.{stopped}" if sizes else ""
+
+
+def _rate(model: TrainedModel) -> str:
+    heard, rate = model.heard, model.false_alarm_rate
+    needed, unit = math.ceil(1 / rate - 1), "day" if heard.days else "sitting"
     aim = f"{rate * 100:.2g}% false alarms"
-    is_grouped = count < sum(clip.held_out_score is not None for clip in model.clips)
-    counted = f"{count} {'sittings or units' if is_grouped else 'healthy recordings'}"
-    if model.recipe.provisional:
+    if heard.occasions >= needed:
         return (
-            "Provisional: the healthy sound comes from one or two sittings, so the model has not "
-            f"heard how the machine varies. Expect well over the {aim} that it aims for until "
-            "you add recordings from other days."
-        )
-    if count < needed:
-        return (
-            f"The threshold aims for about {aim}, but is an estimate from only {counted}: "
-            f"measuring that rate takes {needed}. It is set cautiously, so subtle "
-            f"faults will come out as check or normal.{_advice(model)}"
+            f"The threshold gives about {aim}, measured on {heard.occasions} {unit}s that were "
+            "held out of training. That holds while the machine runs as it did in them."
         )
     return (
-        f"The threshold gives about {aim}, measured on {counted} that were each "
-        "held out of training. That holds while the machine runs as it did in them."
-        + _advice(model)
+        f"The threshold aims for {aim}, but measuring that takes {needed} {unit}s, so it is "
+        "an estimate. Next, record on another day, and at each speed and load that is usual: "
+        "each one lets it hear fainter faults."
     )
 
 
-def _advice(model: TrainedModel) -> str:
-    count = model.held_out.groups
-    more = [size for size in _CAUGHT if size > count]
-    if not more:
-        return ""
-    if model.recipe.detector != DEFAULT_DETECTOR:
-        return " More healthy recordings will catch more."
-    now, then = max(size for size in _CAUGHT if size <= max(count, 3)), max(20, more[0])
-    return (
-        f" Add more: on a real test valve, {now} recordings caught {_CAUGHT[now]} of the faults, "
-        f"and {then} caught {_CAUGHT[then]}."
-    )
+def _hearing(model: TrainedModel) -> str:
+    level_db = model.faintest_heard_db
+    if level_db is None:
+        return "Train it again to learn how faint a change it can hear."
+    if model.still_learning:
+        return (
+            "It is still learning: it missed a test hiss as loud as the whole sound. Add healthy "
+            "recordings, closer to the machine if you can."
+        )
+    level = f"{-level_db:.0f} dB under" if level_db < -0.5 else "as loud as"
+    return f"It heard a synthetic test hiss {level} the whole sound of its own held-out recordings."
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"one {noun}" if count == 1 else f"{count} {noun}s"

@@ -2,19 +2,20 @@
 
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import PureWindowsPath
 
 import numpy as np
 
 from asd_core.arrays import Array, Arrays, spread_evenly
-from asd_core.audio.decode import open_decoder
+from asd_core.audio.channels import machine_channels, why_passed_over
+from asd_core.audio.decode import open_decoder, read_audio
 from asd_core.audio.quality import Quality
 from asd_core.audio.sources import Source
 from asd_core.audio.windows import LONGEST_WINDOW_S, NEARLY_FULL, Intake, Stretch, WindowReader
 from asd_core.batch.parallel import parallel_map
-from asd_core.errors import UnusableAudioError
+from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.features.views import ViewRecipe, compute_views
 from asd_core.metadata.facts import ClipFacts
 from asd_core.model.records import TrainingClip
@@ -23,6 +24,7 @@ from asd_core.progress import Progress
 _HIGHEST_MODEL_RATE = 192_000
 _KEPT_BYTES = 320 * 2**20
 _CLIPS_TO_CHOOSE_CHANNELS = 9
+_CHANNEL_TRIAL_S = 5
 
 
 @dataclass(frozen=True)
@@ -40,17 +42,19 @@ class HealthyRecording:
 class HealthyClip:
     source: Source
     record: TrainingClip
-    group: str = ""
     quality: Quality = field(default_factory=Quality)
     facts: ClipFacts = field(default_factory=ClipFacts)
     exclude: Sequence[Stretch] = ()
     at_rest_s: float = 0
     """How much of it was left out because the machine seemed stopped."""
-    kept: bool = False
-    """The user vouches for it, however it sounds."""
 
-    def leave_out(self, reason: str, *, set_aside: bool = False) -> None:
-        self.record = replace(self.record, left_out=reason, set_aside=set_aside)
+    def leave_out(self, reason: str) -> None:
+        self.record = replace(self.record, left_out=reason)
+
+    def set_aside(self, reason: str) -> None:
+        """Leaves it out until the user puts it back."""
+        remedy = "so it was set aside. Listen to it, and put it back if the machine was healthy."
+        self.record = replace(self.record, left_out=f"{reason}, {remedy}", set_aside=True)
 
 
 @dataclass
@@ -61,7 +65,11 @@ class HealthyWindow:
     has_all_channels: bool
     samples: Array | None
     """Kept while they fit in memory."""
+    rpm: float | None = None
     group: str = ""
+    """Windows of one group are held out together."""
+    sitting: str = ""
+    """The same, or wider where there are too few such to hold them out."""
 
 
 @dataclass
@@ -87,9 +95,12 @@ class Corpus:
         self.windows = [w for w in self.windows if not self.clips[w.clip].record.left_out]
 
 
-def read_corpus(healthy: Sequence[HealthyRecording], progress: Progress) -> Corpus:
+def read_corpus(
+    healthy: Sequence[HealthyRecording], channel: int | None, progress: Progress
+) -> Corpus:
+    """`channel` is the user's choice, counted from 1."""
     clips = list(parallel_map(_survey, healthy))
-    intake = _choose_intake(clips)
+    intake = _choose_intake(clips, channel)
     corpus = Corpus(intake, ViewRecipe(), clips, [])
     size = sum(c.quality.duration_s for c in clips) * 4 * intake.rate * len(intake.channels)
 
@@ -125,21 +136,27 @@ def bare_name(source: Source) -> str:
 
 def _survey(given: HealthyRecording) -> HealthyClip:
     source = given.source
-    record = TrainingClip(bare_name(source), "", domain=given.facts.domain)
-    clip = HealthyClip(source, record, facts=given.facts, exclude=given.exclude, kept=given.kept)
+    record = TrainingClip(bare_name(source), "", domain=given.facts.domain, kept=given.kept)
+    clip = HealthyClip(source, record, facts=given.facts, exclude=given.exclude)
     try:
         clip.record = replace(clip.record, content_hash=source.content_hash())
         with open_decoder(source) as decoder:
             duration_s = (
                 decoder.duration_s or sum(b.shape[1] for b in decoder.blocks()) / decoder.rate
             )
-            clip.quality = Quality(decoder.rate, decoder.channels, decoder.encoding, duration_s)
+            clip.quality = Quality(
+                decoder.rate,
+                decoder.channels,
+                decoder.encoding,
+                duration_s,
+                is_lossy=decoder.is_lossy,
+            )
     except UnusableAudioError as error:
         clip.leave_out(str(error))
     return clip
 
 
-def _choose_intake(clips: Sequence[HealthyClip]) -> Intake:
+def _choose_intake(clips: Sequence[HealthyClip], channel: int | None) -> Intake:
     """What most of the clips support, so that one stray file costs no bandwidth or length."""
     readable = [clip for clip in clips if not clip.record.left_out]
     if not readable:
@@ -153,20 +170,30 @@ def _choose_intake(clips: Sequence[HealthyClip]) -> Intake:
     kept = durations[(durations >= NEARLY_FULL * best) & (durations <= best)]
     window_s = max(round(float(statistics.median_low(kept)), 3), 0.5)
     fidelity = statistics.mode(clip.quality.fidelity for clip in readable)
-    return Intake(rate, window_s, _choose_channels(readable), fidelity)
+    channels, reason = _choose_channels(readable, channel)
+    return Intake(rate, window_s, channels, fidelity, reason, channel is not None)
 
 
-def _choose_channels(clips: Sequence[HealthyClip]) -> tuple[int, ...]:
-    heard: list[tuple[int, ...]] = []
-    for index in spread_evenly(len(clips), _CLIPS_TO_CHOOSE_CHANNELS):
-        reader = WindowReader(clips[index].source)
-        try:
-            if clips[index].quality.channels > 1:
-                list(islice(reader, 1))
-            heard.append(reader.quality.live_channels or (0,))
-        except UnusableAudioError:
-            continue
-    return statistics.mode(heard) if heard else (0,)
+def _choose_channels(
+    clips: Sequence[HealthyClip], chosen: int | None
+) -> tuple[tuple[int, ...], str]:
+    """The channels that most of the clips have the machine on, and why not the others."""
+    count = statistics.mode(clip.quality.channels for clip in clips)
+    if chosen is not None and chosen not in range(1, count + 1):
+        have = "one channel" if count == 1 else f"channels 1 to {count}"
+        raise AsdError(f"There is no channel {chosen}: the healthy recordings have {have}.")
+    heard: list[tuple[tuple[int, ...], Array]] = []
+    for index in spread_evenly(len(clips), _CLIPS_TO_CHOOSE_CHANNELS) if count > 1 else ():
+        with suppress(UnusableAudioError):
+            samples = read_audio(clips[index].source, duration_s=_CHANNEL_TRIAL_S).samples
+            if samples.shape[1] and (channels := machine_channels(samples)):
+                heard.append((channels, samples))
+    channels = statistics.mode(each for each, _ in heard) if heard else (0,)
+    if chosen is not None:
+        return tuple(dict.fromkeys((chosen - 1, *channels))), ""
+    samples = dict(heard).get(channels, np.zeros((0, 0)))
+    passed = (row for row in range(len(samples)) if row not in channels or row < channels[0])
+    return channels, " ".join(f"Channel {r + 1} {why_passed_over(samples, r)}." for r in passed)
 
 
 def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[HealthyWindow]:
@@ -183,6 +210,7 @@ def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[Health
                 compute_views(window.mono, intake.rate, corpus.recipe),
                 len(window.samples) == len(intake.channels),
                 window.samples if keep_samples else None,
+                clip.facts.rpm or window.rpm,
             )
             for window in reader
             if window.heard_s >= least_s

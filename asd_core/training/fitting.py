@@ -2,22 +2,24 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from asd_core import limits
 from asd_core.arrays import Array, Arrays, spread_evenly
 from asd_core.audio.sources import Source
 from asd_core.batch.parallel import parallel_map
-from asd_core.detectors.bands.detector import Bands
 from asd_core.detectors.base import Detector, TrainingData
+from asd_core.features.views import content_hz
 from asd_core.filters.base import Filter, FilterData
-from asd_core.model.branch import Branch
-from asd_core.model.model import HeldOut
+from asd_core.model.branch import Branch, fuse
+from asd_core.model.calibration import HeldOut
 from asd_core.part import Setup
 from asd_core.progress import Progress, silent, span
 from asd_core.training.corpus import Corpus, HealthyWindow, extra_windows
+from asd_core.training.probes import PLANTED_DB, Probes, crop_lengths
+from asd_core.training.sittings import Sittings
 
 _FOLDS = 5
 _FOLDS_WHERE_CHEAP = 10
@@ -27,9 +29,9 @@ _MOST_GROUPS_FOR_COSTLY_FOLDS = 100
 _MOST_GROUPS_FOR_FILTER_FOLDS = 100
 _MOST_FILTER_WINDOWS = 64
 _MOST_EXTRA_CLIPS = 200
-_LEAST_UNPICKED = 10
 _MOST_CROPPED = 40
-_CROP_SHARES = (0.05, 0.125, 0.25, 0.5)
+_MOST_PLANTED = 3
+_LEAST_OCCASIONS_WITHOUT_DRIFT = 10
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,7 @@ class Plan:
             return min(groups, _FOLDS) if groups <= _MOST_GROUPS_FOR_COSTLY_FOLDS else 1
         if self.refits_filter:
             return min(groups, _FOLDS) if groups <= _MOST_GROUPS_FOR_FILTER_FOLDS else 1
-        takes_more = self.detector is Bands and groups <= _MOST_GROUPS_FOR_MORE_FOLDS
+        takes_more = self.detector.fits_in_a_moment and groups <= _MOST_GROUPS_FOR_MORE_FOLDS
         return min(groups, _FOLDS_WHERE_CHEAP if takes_more else _FOLDS)
 
     def estimate_seconds(self, clips: int, audio_s: float) -> float:
@@ -85,12 +87,30 @@ class _Described:
     others: dict[str, list[Arrays]]
 
 
-_Round = tuple[tuple[Branch, ...], dict[int, Array], list[list[Array]]]
-"""Branches fitted without a fold, their scores of its windows, and of some of those cut short."""
+@dataclass
+class _Trials:
+    """Scores, a value a branch, of changed copies of held-out windows."""
+
+    cropped: list[Array] = field(default_factory=list)
+    planted: list[Array] = field(default_factory=list)
+    drift_rises: list[float] = field(default_factory=list)
+
+
+_Round = tuple[tuple[Branch, ...], dict[int, Array], _Trials]
+"""Branches fitted without a fold, and their scores of its windows."""
 
 
 class Fitter:
-    def __init__(self, corpus: Corpus, plan: Plan, extras: Extras, seed: int) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        plan: Plan,
+        extras: Extras,
+        sittings: Sittings,
+        seed: int,
+        fixed_installation: bool,
+    ) -> None:
+        self.sittings, self.fixed_installation = sittings, fixed_installation
         self.corpus, self.plan, self.extras = corpus, plan, extras
         intake = corpus.intake
         self.setup = Setup(intake.rate, intake.window_s, seed, intake.faithful_hz)
@@ -107,7 +127,7 @@ class Fitter:
         steps = np.linspace(fixed_share, 1, len(rounds) + 1)
         to_crop = np.concatenate(folds)
         to_crop = to_crop[spread_evenly(len(to_crop), _MOST_CROPPED)]
-        crop_s = self._crop_lengths()
+        to_plant = to_crop[spread_evenly(len(to_crop), _MOST_PLANTED)]
 
         def one_round(number: int, step: Progress = silent) -> _Round:
             held = rounds[number]
@@ -122,45 +142,73 @@ class Fitter:
                 for branch, each in zip(branches, described, strict=True)
             ]
             scores = dict(zip(held.tolist(), np.transpose(by_branch), strict=True))
-            cropped = np.intersect1d(held, to_crop)
-            crops = [[*self._crop_scores(branches, i, crop_s), scores[i]] for i in cropped]
-            return branches, scores, crops
+            trials = _Trials()
+            for index in np.intersect1d(held, to_crop):
+                self._try(branches, index, scores[index], index in to_plant, trials)
+            return branches, scores, trials
 
         numbers = range(len(rounds))
         done = (one_round(n, span(progress, steps[n], steps[n + 1])) for n in numbers)
         # Other plans keep the cores busy within a round.
-        is_light = self.plan.detector is Bands and not self.plan.refits_filter
-        crops = []
+        is_light = self.plan.detector.fits_in_a_moment and not self.plan.refits_filter
+        trials = []
         for number, result in enumerate(parallel_map(one_round, numbers) if is_light else done):
-            branches, scores, more_crops = result
+            branches, scores, more_trials = result
             self.scores_by_window |= scores
-            crops += more_crops
+            trials.append(more_trials)
             progress(steps[number + 1], "Setting the threshold from held-out recordings")
-        groups = {self.corpus.windows[index].group for index in self.scores_by_window}
-        all_scores = np.stack(list(self.scores_by_window.values()))
-        all_scores = np.minimum(all_scores, self.plan.detector.highest_healthy_score)
-        spread = self.plan.detector.expected_spread(len(groups))
-        return branches, HeldOut(all_scores, len(groups), crop_s, np.stack(crops, axis=1), spread)
+        return branches, self._held_out(trials)
+
+    def _held_out(self, trials: Sequence[_Trials]) -> HeldOut:
+        scale, prior = self.plan.detector.scale, np.zeros(0)
+        scores = np.stack(list(self.scores_by_window.values()))
+        if scale:
+            scores, prior = np.minimum(scores, scale.highest), np.array([scale.centre, scale.tail])
+        elif rises := [rise for each in trials for rise in each.drift_rises]:
+            own = fuse(scores)
+            # A logistic's scale is 0.55 deviations. A third more allows for their being few.
+            tail = 0.75 * np.hypot(own.std(ddof=1), np.std(rises))
+            prior = np.array([own.mean() + max(0.0, float(np.mean(rises))), tail])
+        planted = fuse(np.array([scores for each in trials for scores in each.planted]))
+        return HeldOut(
+            scores,
+            len({self.corpus.windows[index].group for index in self.scores_by_window}),
+            crop_lengths(self.setup.window_s),
+            np.stack([scores for each in trials for scores in each.cropped], axis=1),
+            scale.tail if scale else 0,
+            prior,
+            round(self.sittings.occasions),
+            PLANTED_DB,
+            np.median(planted, axis=0),
+        )
+
+    @cached_property
+    def _vouched(self) -> Array:
+        """True for windows that a user picked for sounding unusual. They are no sample of healthy
+        sound: counting them would blunt the model with every correction."""
+        windows, clips = self.corpus.windows, self.corpus.clips
+        picked = np.array([clips[window.clip].record.kept for window in windows])
+        others = {window.group for window, kept in zip(windows, picked, strict=True) if not kept}
+        return picked & (len(others) >= self.plan.detector.needs.least_clips)
 
     def _folds(self) -> list[Array]:
         """Whole groups, dealt so that each operating condition is spread over the folds."""
         windows, clips = self.corpus.windows, self.corpus.clips
-        domain_of = {window.group: clips[window.clip].record.domain for window in windows}
+        typical = [windows[index] for index in np.flatnonzero(~self._vouched)]
+        domain_of = {
+            w.group: clips[w.clip].record.domain + clips[w.clip].record.state for w in typical
+        }
         groups = list(domain_of)
-        # Clips that a user vouches for were picked for sounding unusual, so they are no sample
-        # of healthy sound: counting them would lift the threshold after every correction.
-        unpicked = list(dict.fromkeys(w.group for w in windows if not clips[w.clip].kept))
-        groups = unpicked if len(unpicked) >= max(_LEAST_UNPICKED, len(groups) / 2) else groups
         np.random.default_rng(self.setup.seed).shuffle(groups)
         groups.sort(key=domain_of.__getitem__)
         count = self.plan.fold_count(len(groups))
         fold_of = {g: place % (_FOLDS if count == 1 else count) for place, g in enumerate(groups)}
         folds = np.array([fold_of.get(window.group, -1) for window in windows])
-        return [np.flatnonzero(folds == fold) for fold in range(count)]
+        return [np.flatnonzero((folds == fold) & ~self._vouched) for fold in range(count)]
 
     def _describe_once(self, progress: Progress) -> list[_Described]:
         plan, described = self.plan, []
-        if plan.filter is None or plan.detector.keeps_unfiltered:
+        if plan.filter is None or plan.detector.scale:
             described.append(self._describe(None, span(progress, 0, 0.05 if plan.filter else 1)))
         if plan.filter and not plan.refits_filter:
             everything = range(len(self.corpus.windows))
@@ -201,7 +249,9 @@ class Fitter:
         branch = Branch(filter, kind(self.plan.settings, self.setup))
 
         def describe_healthy(window: HealthyWindow) -> Arrays:
-            return branch.describe(corpus.samples(window))
+            views = None if filter else branch.detector.from_views(window.views, corpus.recipe)
+            features = branch.describe(corpus.samples(window)) if views is None else views
+            return branch.detector.at_speed(features, window.rpm) if window.rpm else features
 
         def describe_extra(samples: Array) -> Arrays:
             # Another machine's recordings may not have this one's microphones.
@@ -212,13 +262,11 @@ class Fitter:
             wanted = sources if kind.needs.takes(argument) else ()
             return list(parallel_map(describe_extra, self._extra(wanted)))
 
-        if filter is None and kind is Bands:
-            healthy = [window.views for window in corpus.windows]
-        else:
-            healthy = []
-            for features in parallel_map(describe_healthy, corpus.windows):
-                healthy.append(features)
-                progress(len(healthy) / len(corpus.windows), "Measuring the healthy recordings")
+        healthy = []
+        is_at_hand = not filter and branch.detector.from_views({}, corpus.recipe) is not None
+        for features in parallel_map(describe_healthy, corpus.windows, jobs=is_at_hand or None):
+            healthy.append(features)
+            progress(len(healthy) / len(corpus.windows), "Measuring the healthy recordings")
         others = {name: extra("others", sources) for name, sources in self.extras.others.items()}
         return _Described(
             filter,
@@ -233,29 +281,36 @@ class Fitter:
         detector = self.plan.detector(self.plan.settings, self.setup)
         data = TrainingData(
             [described.healthy[index] for index in used],
-            [window.group for window in windows],
+            [window.sitting for window in windows],
             [self.corpus.clips[window.clip].record.domain for window in windows],
             described.clean,
             described.faults,
             described.others,
-            is_filtered=described.filter is not None,
+            self.sittings.worth,
+            np.flatnonzero(self._vouched[used]).tolist(),
+            self.fixed_installation,
         )
         detector.fit(data, progress)
         return Branch(described.filter, detector)
 
-    def _crop_lengths(self) -> Array:
-        window_s = self.setup.window_s
-        shorter = {max(limits.SHORTEST_CLIP_S, share * window_s) for share in _CROP_SHARES}
-        return np.array(sorted(shorter | {window_s}))
+    def _try(
+        self, branches: Sequence[Branch], index: int, own: Array, plant: bool, trials: _Trials
+    ) -> None:
+        """How a held-out window scores when it is cut short, on another day, and with a fault."""
+        window, setup = self.corpus.windows[index], self.setup
+        rng = np.random.default_rng([setup.seed, index])
+        probes = Probes(self.corpus.samples(window), setup.rate, rng)
 
-    def _crop_scores(self, branches: Sequence[Branch], index: int, crop_s: Array) -> Array:
-        """(lengths - 1, branches): how a held-out window scores when it is cut short."""
-        samples = self.corpus.samples(self.corpus.windows[index])
-        rng = np.random.default_rng([self.setup.seed, index])
-        rows = []
-        for seconds in crop_s[:-1]:
-            length = min(round(seconds * self.setup.rate), samples.shape[1])
-            start = rng.integers(samples.shape[1] - length + 1)
-            crop = samples[:, start : start + length]
-            rows.append([branch.detector.score(branch.describe(crop)) for branch in branches])
-        return np.array(rows)
+        def scores(samples: Array) -> list[float]:
+            return [branch.detector.score(branch.describe(samples)) for branch in branches]
+
+        crops = (probes.cut_to(seconds) for seconds in crop_lengths(setup.window_s)[:-1])
+        trials.cropped.append(np.array([*map(scores, crops), own]))
+        if plant:
+            recipe = self.corpus.recipe
+            top_hz = content_hz(window.views["fine"][None], setup.rate, recipe, setup.faithful_hz)
+            hissing = probes.with_hiss(min(top_hz, recipe.top_hz(setup.rate)))
+            trials.planted.append(np.array(list(map(scores, hissing))))
+        if not self.plan.detector.scale and self.sittings.worth < _LEAST_OCCASIONS_WITHOUT_DRIFT:
+            drifted = np.array(scores(probes.on_another_day(1 / self.sittings.worth)))
+            trials.drift_rises.append(float(fuse(drifted) - fuse(own)))

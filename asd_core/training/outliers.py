@@ -1,19 +1,19 @@
-"""Finds training sound that is far from all the rest.
+"""Finds training sound that is a copy, is not healthy, or is far from all the rest.
 
-One such clip would raise the threshold, and teach the model that its fault is healthy. Distances
-are to the nearest other recording, so an operating condition with two clips or more is kept,
-unless it is so quiet that the machine must have been stopped.
+One far clip would raise the threshold, and teach the model that its fault is healthy. Distances
+are to the nearest other recording, so an operating condition with two clips or more is kept.
 """
 
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
-from asd_core.arrays import Array
-from asd_core.detectors.bands.settings import BandsSettings
+from asd_core.arrays import Array, spread_evenly
 from asd_core.features.band_matching import BandMatcher, representative_windows
-from asd_core.model.profile import overall_db
 from asd_core.training.corpus import Corpus
+from asd_core.training.likeness import clusters
+from asd_core.training.states import name_states, set_stopped_apart
 
 _ODD = 3.0
 _FAR = 4.0
@@ -21,16 +21,19 @@ _FAR_AMONG_FEW = 8.0
 _FEW = 12
 _LEAST_VARIANCE = 0.05
 _MOST_ALIKE = 4
-_AT_REST_DB = 15
 _MOST_SET_ASIDE = 0.2
 _ROWS_AT_ONCE = 256
-_REMEDY = "so it was set aside. Listen to it, and put it back if the machine was running normally."
+_BINS_COMPARED = 96
+_COPY_SHARE_OF_CHANCE = 0.35
+_NOT_HEALTHY = {"faulty": "faulty", "noise": "background noise alone"}
 
 
 def screen(corpus: Corpus, least_clips: int) -> None:
     """Marks odd clips and sets far ones aside, but for those that the user keeps."""
-    if corpus.windows:
-        _set_aside_at_rest(corpus)
+    _set_aside_by_label(corpus)
+    _leave_out_copies(corpus)
+    set_stopped_apart(corpus)
+    name_states(corpus)
     owners = np.array([window.clip for window in corpus.windows])
     clips = np.unique(owners)
     if len(clips) < 3:
@@ -43,38 +46,58 @@ def screen(corpus: Corpus, least_clips: int) -> None:
     strangeness = by_clip(0)
     # A few clips that are alike, and unlike the rest, are another condition or the same fault.
     apart = by_clip(min(_MOST_ALIKE, len(clips) // 5))
+    sizes = Counter(clip.record.state for clip in corpus.clips)
     far = _FAR if len(clips) >= _FEW else _FAR_AMONG_FEW
     room = min(len(clips) - least_clips, max(1, int(_MOST_SET_ASIDE * len(clips))))
     for index in sorted(strangeness, key=strangeness.__getitem__, reverse=True):
         clip = corpus.clips[index]
-        if strangeness[index] > far and room > 0 and not clip.kept:
+        if sizes[clip.record.state] > _MOST_ALIKE and clip.record.state:
+            continue
+        if strangeness[index] > far and room > 0 and not clip.record.kept:
             room -= 1
-            clip.leave_out(f"It sounds unlike every other recording, {_REMEDY}", set_aside=True)
+            clip.set_aside("It sounds unlike every other recording")
         elif max(strangeness[index], apart[index]) > _ODD:
             clip.record = replace(clip.record, odd=True)
     corpus.drop_left_out()
 
 
-def _set_aside_at_rest(corpus: Corpus) -> None:
-    """By window, since a long recording may begin before the machine does."""
-    levels = np.array([overall_db(window.views) for window in corpus.windows])
-    is_quiet = levels < np.median(levels) - _AT_REST_DB
-    running = []
-    for window, quiet in zip(corpus.windows, is_quiet, strict=True):
-        clip = corpus.clips[window.clip]
-        if quiet and not clip.kept:
-            clip.at_rest_s += corpus.intake.window_s
-        else:
-            running.append(window)
-    corpus.windows = running
-    heard = {window.clip for window in running}
-    for index, clip in enumerate(corpus.clips):
-        if clip.at_rest_s and index not in heard:
-            clip.leave_out(
-                f"It is over {_AT_REST_DB} dB quieter than most, as if the machine were stopped, "
-                f"{_REMEDY}",
-                set_aside=True,
-            )
+def _set_aside_by_label(corpus: Corpus) -> None:
+    """Unless all are so labelled: then the user has meant them."""
+    said = [
+        "of unknown health" if clip.facts.marked_unknown else _NOT_HEALTHY.get(clip.facts.label)
+        for clip in corpus.clips
+    ]
+    for clip, what in zip(corpus.clips, said, strict=True):
+        if what and not (all(said) or clip.record.kept or clip.record.left_out):
+            clip.set_aside(f"Its name, folder or row says that it is {what}")
+    corpus.drop_left_out()
+
+
+def _leave_out_copies(corpus: Corpus) -> None:
+    """A copy at another gain, or encoded anew, repeats even the chance detail of the spectrum."""
+    if not corpus.windows:
+        return
+    owners = np.array([window.clip for window in corpus.windows])
+    count = len(corpus.windows[0].views["fine"])
+    bins = count // 16 + spread_evenly(count // 2, _BINS_COMPARED)
+    detail = np.stack([w.views["fine"][bins] - w.views["fine"][bins + 3] for w in corpus.windows])
+    frames = (
+        2
+        * corpus.intake.window_s
+        * corpus.intake.rate
+        / corpus.recipe.fine_size(corpus.intake.rate)
+    )
+    by_chance_db = 2 * 10 / np.log(10) / np.sqrt(frames)
+    labels = clusters(detail, np.arange(len(owners)), _COPY_SHARE_OF_CHANCE * by_chance_db)
+    first_with: dict[int, int] = {}
+    for owner in dict.fromkeys(owners.tolist()):
+        own = labels[owners == owner].tolist()
+        if all(label in first_with for label in own):
+            original = corpus.clips[first_with[own[0]]].record.name
+            corpus.clips[owner].leave_out(f"It is the same sound as {original}, which counts once.")
+        for label in own:
+            first_with.setdefault(label, owner)
+    corpus.drop_left_out()
 
 
 def _strangeness(corpus: Corpus, owners: Array, closest_barred: int) -> Array:
@@ -82,12 +105,11 @@ def _strangeness(corpus: Corpus, owners: Array, closest_barred: int) -> Array:
 
     Its own clip is never its neighbour, nor are the `closest_barred` windows after that.
     """
-    settings = BandsSettings()
     views = [window.views for window in corpus.windows]
     kept = representative_windows(views)
     parts = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(views), _ROWS_AT_ONCE)]
     by_view = []
-    for name, width in (("steady", settings.steady_width), ("impacts", settings.impacts_width)):
+    for name, width in (("steady", 4), ("impacts", 2)):
         rows = np.stack([each[name] for each in views])
         rows -= rows.mean(axis=0)
         matcher, nearest = BandMatcher(rows[kept], width), []

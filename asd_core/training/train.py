@@ -9,17 +9,18 @@ from asd_core.audio.sources import NOTHING_FOUND, Source
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class
 from asd_core.errors import AsdError
 from asd_core.features.band_matching import representative_windows
+from asd_core.features.views import stack_views
 from asd_core.filters.registry import filter_class
 from asd_core.model.branch import fuse
 from asd_core.model.model import TrainedModel, checked_false_alarm_rate
-from asd_core.model.profile import HealthyProfile, stack_views
+from asd_core.model.profile import HealthyProfile
 from asd_core.model.records import Recipe
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
 from asd_core.training.corpus import Corpus, HealthyRecording, read_corpus
 from asd_core.training.fitting import Extras, Fitter, Plan
 from asd_core.training.outliers import screen
-from asd_core.training.sittings import apply_facts, assign_groups
+from asd_core.training.sittings import find_sittings
 from asd_core.training.warnings import training_warnings
 
 
@@ -35,6 +36,7 @@ class Method:
     fixed_installation: bool = False
     false_alarm_rate: float = 0.05
     seed: int = 0
+    channel: int | None = None
 
     def plan(self) -> Plan:
         return make_plan(
@@ -60,13 +62,12 @@ def train_on(
     if not healthy:
         raise AsdError(NOTHING_FOUND)
 
-    corpus = read_corpus(healthy, span(progress, 0, 0.15))
+    corpus = read_corpus(healthy, method.channel, span(progress, 0, 0.15))
     least_clips = plan.detector.needs.least_clips
-    apply_facts(corpus)
     screen(corpus, least_clips)
-    provisional = assign_groups(corpus, least_clips)
+    sittings = find_sittings(corpus, least_clips)
     reason = ""
-    if method.filter == "auto" and plan.detector.default_filter == "auto":
+    if method.filter == "auto" and plan.detector.default_filter == "auto" and not method.channel:
         from asd_core.filters.auto import choose_filter
 
         complete = [window for window in corpus.windows if window.has_all_channels]
@@ -76,7 +77,9 @@ def train_on(
         plan = replace(method, filter=filter).plan()
     _keep_needed_channels(corpus, plan)
 
-    fitter = Fitter(corpus, plan, _without_own_clips(extras, corpus), seed)
+    fitter = Fitter(
+        corpus, plan, _without_own_clips(extras, corpus), sittings, seed, method.fixed_installation
+    )
     branches, held_out = fitter.fit(span(progress, 0.15, 1))
     for index, scores in fitter.scores_by_window.items():
         clip = corpus.clips[corpus.windows[index].clip]
@@ -91,7 +94,6 @@ def train_on(
             reason,
             method.preset,
             seed,
-            provisional,
             method.fixed_installation,
             warnings,
         ),
@@ -100,6 +102,7 @@ def train_on(
         held_out,
         _profile(corpus),
         tuple(clip.record for clip in corpus.clips),
+        sittings.heard,
         rate,
         healthy_sources={clip.record.content_hash: clip.source for clip in corpus.clips},
     )
@@ -163,4 +166,5 @@ def _profile(corpus: Corpus) -> HealthyProfile:
         np.array([window.clip for window in windows]),
         np.array([window.start_s for window in windows]),
         corpus.intake.faithful_hz,
+        np.array([window.rpm or np.nan for window in windows]),
     )

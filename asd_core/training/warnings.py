@@ -1,19 +1,14 @@
 """What the user should know about a set of healthy recordings before trusting its model."""
 
 from collections import Counter
-from datetime import timedelta
 
 from asd_core.features.views import find_cliff, view_frequencies
 from asd_core.training.corpus import Corpus, HealthyClip
-
-_ONE_SITTING = timedelta(hours=2)
-_LEAST_DATED = 10
 
 
 def training_warnings(corpus: Corpus) -> list[str]:
     used = [clip for clip in corpus.clips if not clip.record.left_out]
     found = [
-        _one_sitting(used),
         _different_recorders(corpus, used),
         _damaged(used),
     ]
@@ -24,18 +19,6 @@ def training_warnings(corpus: Corpus) -> list[str]:
         if clip.at_rest_s
     ][:3]
     return [warning for warning in found if warning]
-
-
-def _one_sitting(clips: list[HealthyClip]) -> str:
-    times = [clip.facts.time for clip in clips if clip.facts.time]
-    enough_are_dated = len(times) >= min(len(clips), _LEAST_DATED)
-    close_in_time = enough_are_dated and max(times) - min(times) < _ONE_SITTING
-    if close_in_time or len({clip.group for clip in clips}) == 1:
-        return (
-            "The healthy recordings all come from one sitting, so another day's load or "
-            "background may raise false alarms. Add recordings from other days."
-        )
-    return ""
 
 
 def _different_recorders(corpus: Corpus, clips: list[HealthyClip]) -> str:

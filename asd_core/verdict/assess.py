@@ -1,63 +1,112 @@
-"""From one recording's windows to its score and verdict."""
+"""Reads one recording, gathers the evidence of its windows, and gives the verdict in words."""
 
+import math
+import statistics
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
-from asd_core.arrays import runs
-from asd_core.audio.quality import Quality
+from asd_core.audio.quality import AboveBand, Quality
 from asd_core.audio.sources import Source
-from asd_core.audio.windows import NEARLY_FULL, Stretch, WindowReader
+from asd_core.audio.windows import NEARLY_FULL, Stretch, Window, WindowReader
+from asd_core.batch.parallel import one_blas_thread
 from asd_core.errors import UnusableAudioError
+from asd_core.features.speed import SpeedMatch
 from asd_core.model.model import TrainedModel
-from asd_core.model.records import Assessment, Verdict, WindowScore
-from asd_core.verdict.judging import Excuse, judge
-
-_LONGEST_BLIP_S = 3
-_LEAST_WINDOWS_AROUND_A_BLIP = 4
-_MILD_MARGINS = 3
-_EIGHT_BIT = "The file has only 8 bits a sample, which adds noise of its own. Save 16 or more."
-_MOST_WINDOWS_WITH_LONE_EVENTS = 0.2
-"""In more of them than this, it is repeated knocking."""
+from asd_core.model.records import Assessment, WindowScore
+from asd_core.model.trust import STILL_LEARNING
+from asd_core.verdict.bandwidth import SharedBand
+from asd_core.verdict.causes.at_rest import at_rest
+from asd_core.verdict.causes.search import find_causes
+from asd_core.verdict.decide import decide
+from asd_core.verdict.evidence import BriefSound, Coverage, WindowEvidence
+from asd_core.verdict.measure import measure
+from asd_core.verdict.wording import cause_sentences, coverage_sentences
 
 
 @dataclass(frozen=True)
 class _Heard:
     """What is kept of each window: a day's recording has thousands."""
 
-    start_s: float
-    end_s: float
+    evidence: WindowEvidence
     heard_s: float
-    score: float
-    excuse: Excuse | None
-    at_rest: str
-    bandwidth_hz: float | None
+    band: SharedBand
+    above_band: AboveBand
+    speed: SpeedMatch
+    rpm: float | None
     unfiltered_because: str
 
 
-def assess(model: TrainedModel, source: Source, exclude: Sequence[Stretch] = ()) -> Assessment:
+def assess(
+    model: TrainedModel, source: Source, exclude: Sequence[Stretch] = (), rpm: float | None = None
+) -> Assessment:
     reader = WindowReader(source, model.intake, exclude=exclude)
-    heard = []
     try:
-        for window in reader:
-            judged = judge(model, window, reader.quality)
-            heard.append(
-                _Heard(
-                    window.start_s,
-                    window.start_s + len(window.mono) / model.intake.rate,
-                    window.heard_s,
-                    judged.score,
-                    judged.excuse,
-                    judged.at_rest,
-                    judged.bandwidth_hz,
-                    judged.unfiltered_because,
-                )
-            )
+        with one_blas_thread():
+            heard = [_hear(model, replace(w, rpm=rpm or w.rpm), reader.quality) for w in reader]
         heard = _long_enough(model, heard)
     except UnusableAudioError as error:
         return Assessment("unusable", None, model.threshold, str(error), quality=reader.quality)
-    return _conclude(model, heard, reader.quality)
+    quality = reader.quality
+    allowance = model.calibration.allowance_for(
+        min(len(heard), quality.duration_s / model.intake.window_s)
+    )
+    windows = [
+        replace(w, score=w.score - allowance, score_without=w.score_without - allowance)
+        for w in (each.evidence for each in heard)
+    ]
+    coverage = _coverage(model, heard, quality.duration_s - reader.excluded_s)
+    decision = decide(
+        windows,
+        coverage,
+        check_above=model.check_threshold,
+        alarm_above=model.threshold,
+        is_vouched_for=quality.fingerprint in model.vouched_fingerprints,
+    )
+    sentences = [
+        *cause_sentences(decision),
+        *coverage_sentences(coverage, decision),
+        *quality.problems,
+        *_remarks(model, heard, quality),
+        *[STILL_LEARNING] * (decision.verdict == "normal" and model.still_learning),
+    ]
+    sounds = (f for f in decision.window.findings if decision.cause and isinstance(f, BriefSound))
+    return Assessment(
+        decision.verdict,
+        max(window.score for window in windows),
+        model.threshold,
+        " ".join(sentences),
+        decision.cause,
+        tuple(
+            WindowScore(window.start_s, window.end_s, window.score, cause)
+            for window, cause in zip(windows, decision.window_causes, strict=True)
+        ),
+        quality.fingerprint in model.trained_fingerprints,
+        quality,
+        next(((sound.start_s, sound.end_s) for sound in sounds), None),
+        *_speed_and_rpm(model, heard),
+    )
+
+
+def _hear(model: TrainedModel, window: Window, quality: Quality) -> _Heard:
+    measured = measure(model, window, quality)
+    causes = find_causes(model, measured, quality)
+    evidence = WindowEvidence(
+        window.start_s,
+        window.start_s + len(window.mono) / model.intake.rate,
+        measured.score,
+        causes.findings,
+        causes.score_without,
+        at_rest(model, measured),
+    )
+    return _Heard(
+        evidence,
+        window.heard_s,
+        measured.band,
+        window.above_band,
+        model.profile.speed(measured.views, window.rpm),
+        window.rpm,
+        measured.unfiltered_because,
+    )
 
 
 def _long_enough(model: TrainedModel, heard: list[_Heard]) -> list[_Heard]:
@@ -72,101 +121,44 @@ def _long_enough(model: TrainedModel, heard: list[_Heard]) -> list[_Heard]:
     return enough
 
 
-def _conclude(model: TrainedModel, heard: list[_Heard], quality: Quality) -> Assessment:
-    count = min(len(heard), quality.duration_s / model.intake.window_s) if heard[1:] else 1
-
-    def in_file(score: float) -> float:
-        return model.calibration.of_many(score, count)
-
-    if count >= _LEAST_WINDOWS_AROUND_A_BLIP and model.intake.window_s <= _LONGEST_BLIP_S:
-        heard = _with_blips_excused(model, heard, [in_file(each.score) for each in heard])
-    alarms = [each for each in heard if in_file(each.score) > model.threshold]
-    events = _event_starts(alarms)
-    events_are_lone = len(events) <= max(1, _MOST_WINDOWS_WITH_LONE_EVENTS * count)
-
-    def cause_of(each: _Heard) -> str:
-        if each.at_rest:
-            return "stopped"
-        if each.excuse is None or (each.excuse.cause == "event" and not events_are_lone):
-            return ""
-        return each.excuse.cause if in_file(each.excuse.score_without) <= model.threshold else ""
-
-    windows = tuple(WindowScore(w.start_s, w.end_s, in_file(w.score), cause_of(w)) for w in heard)
-    score = max(window.score for window in windows)
-    worst = max(heard, key=lambda each: each.score)
-    resting = [each for each in heard if each.at_rest]
-    has_fault = not all(map(cause_of, alarms))
-    verdict: Verdict = "check" if score > model.check_threshold or resting else "normal"
-    cause, findings, event = "", [], None
-    if (has_fault or resting) and quality.fidelity == "8-bit" != model.intake.fidelity:
-        cause, findings, resting = "set-up", [_EIGHT_BIT], []
-    elif has_fault and quality.clipped:
-        cause = "clipping"
-    elif has_fault:
-        verdict = "anomalous"
-        score = max(window.score for window in windows if not window.cause)
-    elif resting:
-        cause = "stopped"
-    elif verdict == "check" and worst.excuse and cause_of(worst):
-        cause, findings, event = worst.excuse.cause, [worst.excuse.text], worst.excuse.stretch
-        if event and len(events) > 1:
-            findings.append(f"The recording has {len(events)} such sounds in all.")
-    if resting:
-        when = "" if len(resting) == len(heard) else f" from {resting[0].start_s:.0f} s"
-        findings = [
-            f"The machine seems not to be running{when}: {resting[0].at_rest}. "
-            "If it should have been, go and look."
-        ]
-    problem = " ".join([*findings, *quality.problems, *_limits(model, heard, quality)])
-    trained_on = quality.fingerprint in model.trained_fingerprints
-    return Assessment(
-        verdict, score, model.threshold, problem, cause, windows, trained_on, quality, event
+def _coverage(model: TrainedModel, heard: list[_Heard], duration_s: float) -> Coverage:
+    band = min((each.band for each in heard), key=lambda each: each.top_hz)
+    speed = sorted((each.speed for each in heard), key=lambda each: each.offset)[len(heard) // 2]
+    known = model.profile.speeds.speeds
+    return Coverage(
+        sum(each.heard_s for each in heard),
+        duration_s,
+        band.top_hz if band.is_narrow else None,
+        band.highs_missing,
+        max((each.above_band for each in heard), key=lambda each: (each.tone_share, each.share)),
+        math.expm1(speed.offset),
+        bool(known.min() < speed.speed < known.max()),
     )
 
 
-def _with_blips_excused(
-    model: TrainedModel, heard: list[_Heard], scores: list[float]
-) -> list[_Heard]:
-    """One short window, mildly off between healthy ones, is a brief event and not yet a fault."""
-    mild = model.threshold + _MILD_MARGINS * (model.threshold - model.calibration.centre)
-    excused = list(heard)
-    for place, end in runs(np.array(scores) > model.threshold):
-        each = heard[place]
-        is_explained = each.excuse and each.excuse.score_without <= model.threshold
-        if end == place + 1 and scores[place] <= mild and not is_explained:
-            text = (
-                f"The sound differs only from {each.start_s:.0f} to {each.end_s:.0f} s. "
-                "Listen to it, and make a second recording to see whether it comes again."
-            )
-            excuse = Excuse("event", text, model.calibration.centre, (each.start_s, each.end_s))
-            excused[place] = replace(each, excuse=excuse)
-    return excused
+def _speed_and_rpm(model: TrainedModel, heard: list[_Heard]) -> tuple[float | None, float | None]:
+    speeds = [math.exp(each.speed.speed) for each in heard if each.speed.is_clear]
+    usual_rpm = float(model.profile.speeds.usual_rpm)
+    rpms = [each.rpm for each in heard if each.rpm] or [
+        speed * usual_rpm for speed in speeds if math.isfinite(usual_rpm)
+    ]
+    return statistics.median(speeds) if speeds else None, statistics.median(rpms) if rpms else None
 
 
-def _event_starts(alarms: list[_Heard]) -> set[float]:
-    """Overlapping windows may share an event."""
-    return {round(e.excuse.stretch[0], 1) for e in alarms if e.excuse and e.excuse.stretch}
-
-
-def _limits(model: TrainedModel, heard: list[_Heard], quality: Quality) -> list[str]:
-    """Ways in which the recording could not be judged as fully as the model is able to."""
-    found = []
-    if narrow := [each.bandwidth_hz for each in heard if each.bandwidth_hz]:
+def _remarks(model: TrainedModel, heard: list[_Heard], quality: Quality) -> list[str]:
+    """Ways in which the recording was not heard as the healthy ones were."""
+    found, intake = [], model.intake
+    if quality.channel != intake.channels[0]:
         found.append(
-            f"Judged only below {min(narrow) / 1000:.1f} kHz: the recording has less bandwidth "
-            "than the healthy ones."
-        )
-    if quality.channel != model.intake.channels[0]:
-        found.append(
-            f"Channel {model.intake.channels[0] + 1} is dead or missing, so channel "
+            f"Channel {intake.channels[0] + 1} is dead or missing, so channel "
             f"{quality.channel + 1} was used."
         )
     elif reason := max(each.unfiltered_because for each in heard):
         found.append(f"{reason}, so it was judged on one microphone.")
     longest = max(each.heard_s for each in heard)
-    if longest < NEARLY_FULL * model.intake.window_s:
+    if longest < NEARLY_FULL * intake.window_s:
         found.append(
-            f"Judged on {longest:.1f} s, against {model.intake.window_s:g} s in the healthy "
+            f"Judged on {longest:.1f} s, against {intake.window_s:g} s in the healthy "
             "recordings, so subtle faults may be missed."
         )
     return found

@@ -14,6 +14,8 @@ from asd_core.audio.windows import Stretch
 from asd_core.batch.journal import Journal, code_digest, key_of
 from asd_core.batch.parallel import core_count, parallel_map
 from asd_core.errors import UnusableAudioError
+from asd_core.metadata.cells import Table
+from asd_core.metadata.facts import clip_facts
 from asd_core.model.file import model_bytes, parse_model
 from asd_core.model.model import TrainedModel
 from asd_core.model.records import Assessment
@@ -24,9 +26,21 @@ if TYPE_CHECKING:
     import pandas as pd
 
 R = TypeVar("R")
-Work = Callable[[TrainedModel, Source], R]
+Work = Callable[[TrainedModel, Source, float | None], R]
+"""Called with a recording and its stated rpm."""
 
-COLUMNS = ("file", "score", "threshold", "verdict", "problem", "cause", "trained_on")
+COLUMNS = (
+    "file",
+    "score",
+    "threshold",
+    "verdict",
+    "problem",
+    "cause",
+    "trained_on",
+    "speed",
+    "rpm",
+)
+_TYPES = dict.fromkeys(("score", "threshold", "speed", "rpm"), float) | {"cause": str}
 _LEAST_CLIPS_FOR_PROCESSES = 200
 """Fewer do not repay starting them."""
 _MOST_CLIPS_A_PARCEL = 8
@@ -38,10 +52,13 @@ def assess_all(
     sources: Sequence[Source],
     exclude: Sequence[Stretch] = (),
     *,
+    rpms: Sequence[float | None] | None = None,
     jobs: int | None = None,
 ) -> Iterator[Assessment]:
     """In the order given. `jobs` is the number of cores to use, and by default all."""
-    return _run(partial(assess, exclude=exclude), model, sources, jobs, cluster=None)
+    return _run(
+        partial(_assess, exclude), model, sources, rpms or [None] * len(sources), jobs, None
+    )
 
 
 def score_table(
@@ -50,6 +67,7 @@ def score_table(
     exclude: Sequence[Stretch],
     progress: Progress,
     *,
+    metadata: "Table | None" = None,
     jobs: int | None = None,
     cluster: str | None = None,
     journal: Journal | None = None,
@@ -57,19 +75,29 @@ def score_table(
     """What a journal holds for this very model and these very bytes is not scored again."""
     import pandas as pd
 
+    rpms = [facts.rpm for facts in clip_facts([source.name for source in sources], metadata)]
     batch = _batch_key(model, exclude) if journal else ""
-    rows = dict(_remembered(journal, batch, sources)) if journal else {}
+    keys = [key_of(batch, s.name, rpm) for s, rpm in zip(sources, rpms, strict=True) if journal]
+    rows = dict(_remembered(journal, keys, sources)) if journal else {}
     missing = [place for place in range(len(sources)) if place not in rows]
     work = partial(_row, exclude=exclude, hashed=journal is not None)
-    results = _run(work, model, [sources[place] for place in missing], jobs, cluster)
+    results = _run(
+        work, model, [sources[p] for p in missing], [rpms[p] for p in missing], jobs, cluster
+    )
     for place, (content_hash, row) in zip(missing, results, strict=True):
         rows[place] = row
         # What made a file unusable, such as a lost network drive, may have passed by next time.
         if journal and content_hash and row[0] is not None:
-            journal.add(key_of(batch, sources[place].name), [content_hash, row])
+            journal.add(keys[place], [content_hash, row])
         progress(len(rows) / len(sources), "Scoring")
     named = [[source.name, *rows[place]] for place, source in enumerate(sources)]
-    return pd.DataFrame(named, columns=list(COLUMNS)).astype({"score": float, "threshold": float})
+    return pd.DataFrame(named, columns=list(COLUMNS)).astype(_TYPES)
+
+
+def _assess(
+    exclude: Sequence[Stretch], model: TrainedModel, source: Source, rpm: float | None
+) -> Assessment:
+    return assess(model, source, exclude, rpm)
 
 
 def _cells(assessment: Assessment) -> list[Any]:
@@ -89,17 +117,17 @@ def _hash(source: Source) -> str:
 
 
 def _row(
-    model: TrainedModel, source: Source, exclude: Sequence[Stretch], hashed: bool
+    model: TrainedModel, source: Source, rpm: float | None, exclude: Sequence[Stretch], hashed: bool
 ) -> tuple[str, list[Any]]:
     # Hashed first: a file that changes while it is read then no longer matches its entry.
-    return _hash(source) if hashed else "", _cells(assess(model, source, exclude))
+    return _hash(source) if hashed else "", _cells(assess(model, source, exclude, rpm))
 
 
 def _remembered(
-    journal: Journal, batch: str, sources: Sequence[Source]
+    journal: Journal, keys: Sequence[str], sources: Sequence[Source]
 ) -> Iterator[tuple[int, list[Any]]]:
     for place, source in enumerate(sources):
-        entry = journal.results.get(key_of(batch, source.name))
+        entry = journal.results.get(keys[place])
         if entry and entry[0] == _hash(source):
             yield place, entry[1]
 
@@ -108,24 +136,28 @@ def _run(
     work: Work[R],
     model: TrainedModel,
     sources: Sequence[Source],
+    rpms: Sequence[float | None],
     jobs: int | None,
     cluster: str | None,
 ) -> Iterator[R]:
     if not cluster and (len(sources) < _LEAST_CLIPS_FOR_PROCESSES or (jobs or core_count()) == 1):
-        yield from parallel_map(work, sources, model, jobs=jobs)
+        clips = list(zip(sources, rpms, strict=True))
+        yield from parallel_map(lambda clip: work(model, *clip), clips, jobs=jobs)
         return
     saved, size = model_bytes(model), min(_MOST_CLIPS_A_PARCEL, 1 + len(sources) // 16)
-    parcels = (Parcel.of(sources[start : start + size]) for start in range(0, len(sources), size))
+    parts = (slice(start, start + size) for start in range(0, len(sources), size))
+    parcels = ((Parcel.of(sources[part]), rpms[part]) for part in parts)
     through = partial(_work_through, work, hashlib.sha256(saved).hexdigest())
     shared = np.frombuffer(saved, np.uint8)
-    for results in parallel_map(
-        through, parcels, shared, jobs=jobs, processes=True, cluster=cluster
-    ):
-        yield from results
+    for done in parallel_map(through, parcels, shared, jobs=jobs, processes=True, cluster=cluster):
+        yield from done
 
 
-def _work_through(work: Work[R], digest: str, saved_model: Array, parcel: Parcel) -> list[R]:
+def _work_through(
+    work: Work[R], digest: str, saved_model: Array, part: tuple[Parcel, Sequence[float | None]]
+) -> list[R]:
     if (model := _in_this_worker.get(digest)) is None:
         _in_this_worker.clear()
         model = _in_this_worker[digest] = parse_model(saved_model.tobytes(), "The model")
-    return [work(model, source) for source in parcel.open()]
+    parcel, rpms = part
+    return [work(model, source, rpm) for source, rpm in zip(parcel.open(), rpms, strict=True)]

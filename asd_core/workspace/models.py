@@ -287,7 +287,7 @@ class Models:
 
 
 def _derived(model: "Model") -> dict[str, float]:
-    names = ("false_alarm_rate", "threshold", "check_threshold")
+    names = ("false_alarm_rate", "threshold", "check_threshold", "still_learning")
     drift_level = model.calibration.threshold(DRIFT_SHARE)
     return {name: getattr(model, name) for name in names} | {"drift_level": drift_level}
 

@@ -28,5 +28,5 @@ def report(
         title=machine.name,
         facts=[*synthetic, *model_facts(model)],
         reviews=[Review(clip.label, clip.reviewed, clip.note) for clip in clips],
-        still_learning=record.still_learning,
+        still_learning=model.still_learning,
     )

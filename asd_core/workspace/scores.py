@@ -160,12 +160,13 @@ class Scores:
         with self._catalogue.transaction():
             for clip, found in results:
                 self._catalogue.rows(
-                    """INSERT OR REPLACE INTO scores
-                    (model_id, clip_id, verdict, score, cause, problem, trained_on, details)
-                    SELECT m.id, c.id, ?, ?, ?, ?, ?, ?
+                    """INSERT OR REPLACE INTO scores (model_id, clip_id,
+                    verdict, score, cause, problem, speed, rpm, trained_on, details)
+                    SELECT m.id, c.id, ?, ?, ?, ?, ?, ?, ?, ?
                     FROM models m JOIN clips c USING (machine_id) WHERE m.id = ?
                     AND m.false_alarm_rate = ? AND c.id = ? AND c.excluded = ? AND c.rpm IS ?""",
                     *(found.verdict, found.score, found.cause, found.problem),
+                    *(found.speed, found.rpm),
                     *(bool(found.trained_on), as_json(asdict(found))),
                     *(record.id, record.false_alarm_rate),
                     *(clip.id, as_json(clip.excluded), clip.rpm),

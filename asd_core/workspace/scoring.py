@@ -115,7 +115,8 @@ def assess_clips(
     for excluded, run in groupby(clips, key=lambda clip: clip.excluded):
         alike = list(run)
         sources = [workspace.clips.source(clip) for clip in alike]
-        for result in zip(alike, assess_all(model, sources, excluded), strict=True):
+        found = assess_all(model, sources, excluded, rpms=[clip.rpm for clip in alike])
+        for result in zip(alike, found, strict=True):
             yield result
             done += 1
             progress(done / len(clips), f"Scored {done:,} of {len(clips):,} clips")

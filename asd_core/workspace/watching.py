@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from asd_core.api import Model
 
 Line = dict[str, Any]
-_KEYS = "file machine clip time verdict score threshold cause problem model".split()
+_ASSESSED = "verdict score threshold cause problem speed rpm".split()
+_KEYS = ["file", "machine", "clip", "time", *_ASSESSED, "model", "still_learning"]
 _MOST_MODELS_HELD = 64
 _RETRY_S = 10
 
@@ -174,8 +175,8 @@ class Watcher:
             return line | {"problem": "The machine has no model yet. Train one in the app."}
         model = self._model(record.id, record.false_alarm_rate)
         found = scoring.assessment(self.workspace, clip, record, model)
-        told = {key: getattr(found, key) for key in _KEYS[4:-1]}
-        return line | told | {"model": record.number}
+        told = {key: getattr(found, key) for key in _ASSESSED}
+        return line | told | {"model": record.number, "still_learning": model.still_learning}
 
     def _load_model(self, model_id: int, _false_alarm_rate: float) -> "Model":
         return self.workspace.models.load(self.workspace.models.get(model_id))

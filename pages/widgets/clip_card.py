@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from asd_core.audio.channels import machine_channels
 from asd_core.audio.decode import read_audio
-from asd_core.audio.quality import live_channels
 from asd_core.audio.sound import Audio
 from asd_core.clock import clock
 from asd_core.figures.player import PlayerRegion
@@ -32,7 +32,7 @@ def listen(
     if clip.duration_s > _PLAYED_S and found and found.windows:
         start_s = min(max(found.worst_window.start_s - 10, 0), clip.duration_s - _PLAYED_S)
     audio = read_audio(resources.source(clip), start_s=start_s, duration_s=_PLAYED_S)
-    mono = Audio(audio.samples[(*live_channels(audio.samples), 0)[0]], audio.rate)
+    mono = Audio(audio.samples[(*machine_channels(audio.samples), 0)[0]], audio.rate)
     player(
         {"This clip": mono}, key="clip_player", layout="compact", start_s=start_s, regions=regions
     )

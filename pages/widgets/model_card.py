@@ -20,7 +20,7 @@ _ODD = "It was trained on, but does not sound like the rest, and so may hide fau
 def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> None:
     model = resources.model(record)
     in_use = ":blue-badge[In use]" if record.id == machine.model_id else ":gray-badge[Not in use]"
-    provisional = ":orange-badge[Provisional]" if model.recipe.provisional else ""
+    provisional = ":orange-badge[Provisional]" if model.provisional else ""
     doubt = verdict_badge(LEARNING) if record.still_learning else provisional
     st.subheader(f"{escape(record.title)} {in_use} {doubt}", anchor=False)
     st.markdown(escape(model.trust))

@@ -97,7 +97,8 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
         badge = verdict_badge(found.verdict, found.cause, record.still_learning)
         st.markdown(f"{badge} **{escape(clip.name)}** {decided}")
         facts = [f"Recorded {clip.recorded:%d %b %Y, %H:%M}"] if clip.recorded else []
-        facts += [f"{clip.rpm:,.0f} rpm"] if clip.rpm else []
+        facts += [f"{found.rpm:,.0f} rpm"] if found.rpm else []
+        facts += [f"{found.speed:.0%} of the usual speed"] if found.speed else []
         if found.score is not None:
             facts.append(f"Score {found.score:.2f}; alarm above {found.threshold:.2f}")
         st.caption(escape(" · ".join([*facts, record.title])))

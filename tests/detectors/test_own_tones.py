@@ -30,7 +30,7 @@ def test_the_distance_is_to_the_nearest_level_that_is_not_barred():
     new = np.zeros((2, 400))
     new[:, 51] = 19
     barred = np.array([[False] * 6, [False] * 5 + [True]])
-    np.testing.assert_allclose(tones.distances(new, barred), [[1.3, 0.3], [5.3, 0.3]])
+    np.testing.assert_allclose(tones.distances(new, barred), [[1, 0], [5, 0]])
     assert list(tones.weights_below(50)) == [0, RECIPE.no_tone_weight]
 
 

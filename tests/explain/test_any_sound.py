@@ -12,8 +12,8 @@ from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Neighbour
 from asd_core.explain.findings import BranchEvidence, find
 from asd_core.explain.kinds import _FINDERS
-from asd_core.features.views import ViewRecipe, compute_views
-from asd_core.model.profile import HealthyProfile, stack_views
+from asd_core.features.views import ViewRecipe, compute_views, stack_views
+from asd_core.model.profile import HealthyProfile
 from asd_core.synthetic.machines import KINDS, machine_sound
 from asd_core.synthetic.noises import NOISE_KINDS, noise_sound
 

@@ -97,6 +97,19 @@ def test_a_condition_set_to_none_stays_none_in_the_model(trained, wav):
     assert {clip.name: clip.domain for clip in learned}["rec0_1500rpm.wav"] == ""
 
 
+def test_a_clips_rpm_reaches_training_and_scoring(trained, work):
+    trained.clips.annotate([*range(1, 13)], rpm=1500)
+    record = train_model(trained, 1)
+    model = trained.models.load(record)
+    assert set(model.profile.rpm) == {1500}
+    assert record.still_learning == model.still_learning
+    trained.clips.annotate([13], rpm=1530)
+    work(trained)
+    row = trained.scores.table(1).set_index("clip").loc[13]
+    found = model.assess(trained.clips.source(trained.clips.get(13)), rpm=1530)
+    assert (row.rpm, row.speed, trained.scores.get(13, record.id)) == (1530, found.speed, found)
+
+
 def test_training_goes_in_the_lane_that_its_own_estimate_suits(trained):
     machine = trained.machines.get(1)
     for options in (TrainOptions(), TrainOptions("svd-ae"), TrainOptions(filter="correlation")):

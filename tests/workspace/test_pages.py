@@ -3,11 +3,13 @@ from streamlit.testing.v1 import AppTest
 
 from asd_core.audio.sources import Source
 from asd_core.figures.trend import speed_figure
+from asd_core.model.model import TrainedModel
 from asd_core.workspace import review
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.jobs import Jobs
 from asd_core.workspace.models import TrainOptions
 from asd_core.workspace.reporting import report
+from asd_core.workspace.scoring import score_machine
 from asd_core.workspace.training import train_model
 from asd_core.workspace.trend import trend_points
 from pages.widgets.shell import ROOT
@@ -85,8 +87,10 @@ def test_a_proposed_model_waits_for_a_button(trained, visit):
     assert trained.machines.get(1).model_id == 2
 
 
-def test_a_model_that_is_still_learning_is_never_green(trained, visit):
-    trained.catalogue.update("models", [1], still_learning=True)
+def test_a_model_that_is_still_learning_is_never_green(trained, visit, monkeypatch):
+    monkeypatch.setattr(TrainedModel, "still_learning", True)
+    trained.models.set_false_alarm_rate(trained.models.get(1), 0.05)
+    score_machine(trained, 1)
     trained.clips.label([*review.queue(trained.scores.table(1))["clip"]], "noise")
     for page in ("machines", "review"):
         shown = text(visit(page))

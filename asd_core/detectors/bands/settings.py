@@ -1,4 +1,4 @@
-"""The recipe of `bands`, and the readings that it takes. docs/bands.md gives the reasons."""
+"""The recipe of `bands`: one table, for every machine. docs/bands.md gives the reasons."""
 
 from dataclasses import dataclass
 
@@ -8,76 +8,55 @@ from asd_core.features.views import ViewRecipe
 
 @dataclass(frozen=True)
 class Reading:
-    """One way to pool a view's bands: a power mean, low for broad changes and high for narrow."""
+    """One number that is taken from a view: its bands' distances over what is usual, pooled."""
 
     view: str
+    width: int
+    """How many of the view's values make one band."""
     power: float
-    added_variance: float
-    """Keeps a few healthy clips that happen to agree from making every difference look large."""
-    handicap: float = 0
-    """For readings that stray further by chance, or with the background."""
+    """Of the mean over bands: low for a broad change, and high for one in a single band."""
+    slack_db: float
+    """A difference that hardly counts, so that a steady machine is not held to a hair's breadth."""
+    drift_db: float = 0
+    """How far healthy machines move in this view from one sitting to the next."""
+    spread: float = 0
+    """The rise in the reading's log that makes one point of the score."""
     gross_db: float | None = None
-    """Of a narrow reading: how far past twice its usual distance one band is grossly off."""
+    """Of a narrow reading: one band that is this far off alarms, however the healthy ones vary."""
+
+
+_READINGS = (
+    Reading("steady", 4, 4, slack_db=0.2, drift_db=0.6, spread=0.16, gross_db=14),
+    Reading("impacts", 2, 1, slack_db=0.2, drift_db=0.6, spread=0.1),
+    Reading("impacts", 2, 8, slack_db=0.2, drift_db=0.6, spread=0.4, gross_db=14),
+    Reading("own_tones", 14, 0.8, slack_db=1, drift_db=0.9, spread=0.07),
+    Reading("tones", 56, 8, slack_db=1.5, drift_db=2, spread=0.4, gross_db=17),
+    Reading("pulses", 16, 8, slack_db=3, drift_db=1.5, spread=0.18, gross_db=0.5),
+    Reading("envelope", 1, 1, slack_db=5, spread=0.03),
+)
 
 
 @dataclass(frozen=True)
 class BandsSettings(OwnToneRecipe, ViewRecipe):
-    """Recipe only: one setting serves every machine."""
+    """Recipe only: nothing here is for users to set."""
 
-    steady_width: int = 4
-    impacts_width: int = 2
-    fine_width: int = 14
-    tones_width: int = 56
-    slack_db: float = 0.2
-    """Added to distances, so that a very steady machine is not held to a hair's breadth."""
-    impacts_slack_db: float = 0.03
-    """Less, since strokes repeat more exactly than noise does, and faults in them are small."""
-    unheard_impacts_db: float = 2.5
-    """Divided among the recordings, and added to that: a few show little of how strokes vary."""
-    least_tone_db: float = 1.5
-    """Noise alone lifts single bins this far."""
+    readings: tuple[Reading, ...] = _READINGS
     noise_pulse_db: float = 12
-    """And single rates this far."""
-    least_pulse_db: float = 3
-    broad_power: float = 1
-    broad_variance: float = 0.06
-    impacts_variance: float = 0.025
-    own_power: float = 0.8
-    own_variance: float = 0.06
-    filtered_variance: float = 0.015
-    """Added behind a filter, which magnifies small changes in the room that it was fitted to."""
-    narrow_power: float = 8
-    narrow_variance: float = 0.25
-    narrow_handicap: float = 2
-    tones_handicap: float = 0.9
-    pulses_handicap: float = 0.5
-    fine_handicap: float = 0.6
-    rhythm_handicap: float = 0.5
-    wander_handicap: float = 1.5
-    """For each factor of e by which a view's levels wander more than the other views'."""
+    """Noise alone lifts single rates this far."""
+    drift_by_speed: float = 6
+    """Drifts that are allowed at an unheard speed, times the root of the log of how far it is."""
+    own_spread_share: float = 0.35
+    """Of a reading's scatter among the healthy windows, which widens its spread."""
+    background_handicap: float = 5.5
+    """Points off, for each factor of e by which a view wanders more than the other views."""
     gross_ratio: float = 6
-    """Past this many times the usual distance, a total grows in proportion and not by its log."""
-    gross_band_db: float = 14
-    gross_tone_db: float = 17
-    gross_pulse_db: float = 0.5
     gross_db_a_point: float = 1.2
-    """Likewise for one band that is this far past twice its usual distance."""
+    """Past its gross level a reading grows in proportion, and no longer by its log."""
     sharpness: float = 3
 
-    @property
-    def readings(self) -> list[Reading]:
-        def narrow(view: str, handicap: float, gross_db: float) -> Reading:
-            return Reading(view, self.narrow_power, self.narrow_variance, handicap, gross_db)
-
-        return [
-            Reading("steady", self.broad_power, self.broad_variance),
-            Reading("impacts", self.broad_power, self.impacts_variance),
-            Reading("fine", self.broad_power, self.broad_variance, self.fine_handicap),
-            Reading("rhythm", self.broad_power, self.broad_variance, self.rhythm_handicap),
-            Reading("own_tones", self.own_power, self.own_variance),
-            narrow("steady", self.narrow_handicap, self.gross_band_db),
-            narrow("impacts", self.narrow_handicap, self.gross_band_db),
-            narrow("rhythm", self.narrow_handicap, self.gross_band_db),
-            narrow("tones", self.tones_handicap, self.gross_tone_db),
-            narrow("pulses", self.pulses_handicap, self.gross_pulse_db),
-        ]
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        readings = (
+            each if isinstance(each, Reading) else Reading(**each) for each in self.readings
+        )
+        object.__setattr__(self, "readings", tuple(readings))

@@ -1,0 +1,53 @@
+"""Another gain, or a smooth change of frequency response, as a moved microphone gives."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asd_core.arrays import Array
+from asd_core.audio.sound import filtered
+from asd_core.audio.windows import Window
+from asd_core.model.model import TrainedModel
+from asd_core.verdict.causes.levels import closeness, compare_levels, octaves
+from asd_core.verdict.evidence import SetupChange
+from asd_core.verdict.measure import Measurement
+from asd_core.verdict.rules import RULES
+
+
+def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChange, Window] | None:
+    """It moves the background, the strokes and the tones alike, which a fault does not."""
+    levels = compare_levels(heard.views, model.profile, heard.band.top_hz)
+    fits = [levels.fit(_prior(levels.hz, levels.hz, kinds)) for kinds in range(4)]
+    kinds = int(np.argmax([fit[0] - RULES.least_evidence * n for n, fit in enumerate(fits)]))
+    grid_hz = np.geomspace(levels.hz.min(), levels.hz.max(), 100)
+    response_db = _prior(grid_hz, levels.hz, kinds) @ fits[kinds][1]
+    at_levels = np.interp(levels.hz, grid_hz, response_db)
+    bands_db = at_levels[levels.views == "steady"]
+    gain_db = float(np.median(bands_db))
+    if (
+        np.sqrt(np.mean(np.square(bands_db))) < RULES.least_change_db
+        or levels.misfit(at_levels) > RULES.most_left_unexplained * levels.misfit()
+        or (model.recipe.fixed_installation and bands_db.min() * bands_db.max() > 0)
+    ):
+        return None
+    change = SetupChange(
+        gain_db=gain_db * (abs(gain_db) >= RULES.least_change_db),
+        tilt_db=float(np.polyfit(octaves(grid_hz), response_db, 1)[0]) * (kinds == 2),
+        colour_db=float(np.ptp(bands_db)) * (kinds == 3),
+    )
+
+    def undoing(hz: Array) -> Array:
+        return 10 ** (-np.interp(hz, grid_hz, response_db) / 20)
+
+    samples = filtered(heard.window.samples, model.intake.rate, undoing)
+    return change, replace(heard.window, samples=samples)
+
+
+def _prior(hz: Array, other_hz: Array, kinds: int) -> Array:
+    """The covariance of a response made of the first few of: a gain, a tilt, and any colour."""
+    terms = (
+        np.array(RULES.usual_gain_db**2),
+        RULES.usual_tilt_db**2 * np.outer(octaves(hz), octaves(other_hz)),
+        RULES.usual_colour_db**2 * closeness(hz, other_hz),
+    )
+    return sum(terms[:kinds], np.zeros((len(hz), len(other_hz))))

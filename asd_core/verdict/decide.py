@@ -1,0 +1,62 @@
+"""The verdict, as a pure function of plain records. When in doubt, it is the machine."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from asd_core.model.records import Cause, Verdict
+from asd_core.verdict.evidence import BriefSound, Coverage, Decision, WindowEvidence
+from asd_core.verdict.rules import RULES, Rules
+
+
+def decide(
+    windows: Sequence[WindowEvidence],
+    coverage: Coverage,
+    *,
+    check_above: float,
+    alarm_above: float,
+    is_vouched_for: bool = False,
+    rules: Rules = RULES,
+) -> Decision:
+    """`is_vouched_for`: the user has told training that this very recording is healthy."""
+    brief_sounds = _count_brief_sounds([w for w in windows if w.score > alarm_above], rules)
+
+    def cause_of(window: WindowEvidence) -> Cause:
+        found = [finding.cause for finding in window.findings]
+        comes_again = Cause.EVENT in found and brief_sounds > rules.most_brief_sounds
+        if found and window.score_without <= alarm_above and not comes_again:
+            return found[0]
+        return Cause.STOPPED if window.at_rest else Cause.NONE
+
+    causes = tuple(map(cause_of, windows))
+    judged = list(zip(windows, causes, strict=True))
+    faults = [(w, cause) for w, cause in judged if w.score > alarm_above and not cause]
+    stopped = [(w, cause) for w, cause in judged if cause is Cause.STOPPED]
+    window, cause = max(faults or stopped or judged, key=lambda pair: pair[0].score)
+    verdict: Verdict
+    if is_vouched_for and not stopped:
+        verdict, cause = "normal", Cause.NONE
+    elif faults:
+        verdict = "anomalous"
+    elif stopped or window.score > check_above:
+        verdict = "check"
+    else:
+        verdict, cause = "check" if leaves_doubt(coverage, rules) else "normal", Cause.NONE
+    return Decision(verdict, cause, causes, window, brief_sounds)
+
+
+def leaves_doubt(coverage: Coverage, rules: Rules = RULES) -> bool:
+    """Whether a fault could lie in what was not judged."""
+    return (
+        coverage.heard_s < rules.least_heard_share * coverage.duration_s
+        or coverage.highs_missing
+        or coverage.above_band.tone_share > rules.loud_above_band
+        or coverage.above_band.share > 1 - rules.least_heard_share
+        or abs(coverage.speed_offset) > rules.far_speed
+    )
+
+
+def _count_brief_sounds(windows: Sequence[WindowEvidence], rules: Rules) -> int:
+    """Two windows may share one."""
+    sounds = [each for w in windows for each in w.findings if isinstance(each, BriefSound)]
+    gaps = (later.start_s - earlier.end_s for earlier, later in pairwise(sounds))
+    return len(sounds) - sum(gap < rules.moment_s for gap in gaps)
