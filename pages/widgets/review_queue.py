@@ -109,7 +109,7 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
     if found.score is not None:
         with shell.boundary():
             said, regions = _explained(
-                clip.id, clip.excluded, record.id, found.threshold, clip, record
+                clip.id, (clip.excluded, clip.rpm), record.id, found.threshold, clip, record
             )
     st.markdown(escape(said))
     if found.problem and found.problem not in said:
@@ -172,7 +172,7 @@ def _show_undone(change: LabelChange) -> None:
 @st.cache_resource(max_entries=64, show_spinner=False)
 def _explained(
     clip_id: int,
-    excluded: object,
+    facts: object,
     model_id: int,
     threshold: float,
     _clip: Clip,
