@@ -201,6 +201,14 @@ _FINDERS: dict[str, Sequence[Finder]] = {
         find_tone,
         find_changed_rhythm,
     ),
+    "envelope": (
+        partial(find_new_pulse, smooth=True),
+        find_new_pulsing,
+        partial(find_impacts, sign=1),
+        find_new_pulse,
+        find_impacts,
+        find_changed_rhythm,
+    ),
     "pulses": (
         partial(find_new_pulse, smooth=True),
         _find_loud_tone,
