@@ -7,12 +7,20 @@ from asd_core.errors import AsdError
 
 if TYPE_CHECKING:
     from asd_core.api import Model, load_model, train
+    from asd_core.explain.fault_frequencies import Bearing, Mechanics
     from asd_core.explain.timbre_table import timbre
 
-__all__ = ["AsdError", "Model", "load_model", "timbre", "train"]
+__all__ = ["AsdError", "Bearing", "Mechanics", "Model", "load_model", "timbre", "train"]
 
 # Imported on first use, so that `asd --help` and each command load only what they need.
-_HOMES = {"load_model": "api", "Model": "api", "timbre": "explain.timbre_table", "train": "api"}
+_HOMES = {
+    "Bearing": "explain.fault_frequencies",
+    "Mechanics": "explain.fault_frequencies",
+    "load_model": "api",
+    "Model": "api",
+    "timbre": "explain.timbre_table",
+    "train": "api",
+}
 
 
 def __getattr__(name: str) -> Any:

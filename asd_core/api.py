@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from asd_core.explain.explanation import Explanation
+    from asd_core.explain.fault_frequencies import Mechanics
     from asd_core.metadata.cells import Table
 
 
@@ -72,13 +73,22 @@ class Model(TrainedModel):
         )
 
     def explain(
-        self, path: PathLike, *, at_s: float | None = None, exclude: Sequence[Stretch] = ()
+        self,
+        path: PathLike,
+        *,
+        at_s: float | None = None,
+        exclude: Sequence[Stretch] = (),
+        mechanics: "Mechanics | None" = None,
     ) -> "Explanation":
-        """Why a recording scored as it did: in its worst window, or the one around `at_s`."""
+        """Why a recording scored as it did: in its worst window, or the one around `at_s`.
+
+        `mechanics` helps to name the likely cause. It never changes the verdict.
+        """
         from asd_core.explain.recording import explain_recording
 
         source = one_source(path)
-        return explain_recording(self, source, at_s, exclude, rpm=clip_facts([source.name])[0].rpm)
+        why = explain_recording(self, source, at_s, exclude, rpm=clip_facts([source.name])[0].rpm)
+        return why.with_mechanics(mechanics)
 
     def filter(self, path: PathLike) -> Audio:
         """A recording through the model's filter; without one, through one for listening only."""

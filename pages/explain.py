@@ -5,6 +5,7 @@ from pathlib import PureWindowsPath
 import streamlit as st
 
 from pages.widgets import explanation, place, selection, shell, stretch
+from pages.widgets.causes import likely_causes
 from pages.widgets.exclusion import exclusion_button
 from pages.widgets.exports import report_button
 from pages.widgets.mechanics import mechanics_button
@@ -35,5 +36,6 @@ with st.container(horizontal=True, vertical_alignment="center"):
     )
     place.link("listen", "Hear it filtered", icon=":material/headphones:", at=place.here().at)
     place.link("spectrogram", "Zoom in", icon=":material/zoom_in:", at=place.here().at)
+likely_causes(why)
 if why.standing:
     explanation.measurements(why)

@@ -50,7 +50,7 @@ def command(
     ] = None,
     rpm: Annotated[
         float | None,
-        typer.Option(help="Shaft speed, to name the frequencies that a change matches."),
+        typer.Option(help="Shaft speed. It and the options below help to name the cause."),
     ] = None,
     bearing: Annotated[
         str | None,
@@ -61,6 +61,7 @@ def command(
     ] = None,
     teeth: Annotated[int, typer.Option(help="Teeth of a gear on the shaft.")] = 0,
     blades: Annotated[int, typer.Option(help="Blades or vanes on the shaft.")] = 0,
+    cylinders: Annotated[int, typer.Option(help="Cylinders of a four-stroke engine.")] = 0,
 ) -> None:
     """Say why recordings scored as they did: what changed, when, and how surely."""
     from asd_core.api import load_model
@@ -68,7 +69,7 @@ def command(
     from asd_core.destinations import REPORT, check_destination
     from asd_core.explain.recording import explain_recording, model_facts
 
-    mechanics = _mechanics(rpm, bearing, teeth, blades)
+    mechanics = Mechanics(rpm, _bearing(bearing) if bearing else None, teeth, blades, cylinders)
     at_s = None if at is None else read_time(at)
     stretches = [parse_stretch(text) for text in exclude or ()]
     if out:
@@ -113,19 +114,13 @@ def command(
         raise typer.Exit(SOME_UNUSABLE)
 
 
-def _mechanics(rpm: float | None, bearing: str | None, teeth: int, blades: int) -> Mechanics | None:
-    if rpm is None:
-        if bearing or teeth or blades:
-            raise AsdError("--bearing, --teeth and --blades need the shaft speed. Add --rpm.")
-        return None
-    if bearing is None:
-        return Mechanics(rpm, None, teeth, blades)
+def _bearing(text: str) -> Bearing:
     try:
-        count, *sizes = bearing.split(",")
-        return Mechanics(rpm, Bearing(int(count), *map(float, sizes)), teeth, blades)
+        count, *sizes = text.split(",")
+        return Bearing(int(count), *map(float, sizes))
     except (ValueError, TypeError) as error:
         raise AsdError(
-            f"--bearing takes three or four numbers, such as 9,7.94,39.04, not {bearing!r}."
+            f"--bearing takes three or four numbers, such as 9,7.94,39.04, not {text!r}."
         ) from error
 
 
@@ -133,6 +128,11 @@ def _as_text(why: "Explanation") -> str:
     from asd_core.explain.sentences import band, seconds
 
     lines = [f"{why.file}: {why.verdict}", why.summary, why.confidence, *why.notes, *why.further]
+    for cause in why.causes:
+        lines.append(
+            " ".join([f"Likely cause: {cause.name}.", *cause.evidence.details, cause.next_step])
+        )
+    lines.append(why.cause_advice)
     if why.timbre:
         lines.append(why.timbre_sentence)
     for number, region in enumerate(why.regions, 1):

@@ -8,6 +8,8 @@ from typing import Any
 from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
 from asd_core.detectors.base import FrameEvidence
+from asd_core.explain.causes.advice import advice
+from asd_core.explain.causes.records import Cause, Diagnosis
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import HealthyRange
 from asd_core.explain.fault_frequencies import Mechanics
@@ -85,11 +87,26 @@ class Explanation:
     level: Array | None = field(default=None, repr=False)
     """Of the whole sound, in dB from its median, at even steps over the window."""
     mechanics: Mechanics | None = None
+    diagnosis: Diagnosis | None = field(default=None, repr=False)
+    """None where nothing speaks for a fault."""
     opinions: tuple[tuple[str, str], ...] = ()
     """The name and verdict of each other model that has scored the recording."""
 
     @property
+    def causes(self) -> tuple[Cause, ...]:
+        """The likely faults, the likeliest first; none where the sound supports none."""
+        return self.diagnosis(self.mechanics or Mechanics()) if self.diagnosis else ()
+
+    @property
+    def cause_advice(self) -> str:
+        is_open = self.diagnosis and (self.causes or not self.cause)
+        return advice(self.causes, self.mechanics or Mechanics()) if is_open else ""
+
+    @property
     def summary(self) -> str:
+        if self.causes:
+            rest = ["The set-up may have changed too."] if self.cause else self.sentences
+            return " ".join([self.causes[0].sentence, *rest])
         matched = match_sentence(self.changes, self.mechanics) if self.mechanics else ""
         return " ".join(filter(None, [*self.sentences, matched]))
 
@@ -115,7 +132,7 @@ class Explanation:
         return self.start_s + (self.sound.duration_s if self.sound else 0)
 
     def with_mechanics(self, mechanics: Mechanics | None) -> "Explanation":
-        """The same, with a summary that names any of the machine's frequencies that it matches."""
+        """The same, with the causes and the summary that these mechanics give."""
         return replace(self, mechanics=mechanics)
 
     def as_dict(self) -> dict[str, Any]:
@@ -129,6 +146,7 @@ class Explanation:
             "threshold": standing.threshold if standing else None,
             "cause": self.cause,
             "summary": self.summary,
+            "causes": [cause.as_dict() for cause in self.causes],
             "confidence": self.confidence,
             "notes": list(self.notes),
             "window": {"start_s": self.start_s, "end_s": self.end_s} if standing else None,

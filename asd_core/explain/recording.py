@@ -12,6 +12,7 @@ from asd_core.audio.sources import Source
 from asd_core.audio.windows import Stretch
 from asd_core.batch.parallel import one_blas_thread
 from asd_core.errors import AsdError
+from asd_core.explain.causes.diagnosis import diagnose
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Explanation, Neighbour, Standing
 from asd_core.explain.findings import BranchEvidence, Findings, find, find_event
@@ -60,18 +61,21 @@ def explain_recording(
     bandwidth_hz = heard.band.top_hz if heard.band.is_narrow else None
     excuses = others.findings if scored.cause not in (Cause.NONE, Cause.STOPPED) else ()
     comparison = Comparison(model.profile, window.mono, window.start_s, bandwidth_hz)
-    undone = None
+    undone = diagnosis = None
+    is_raised = scored.score > model.check_threshold and assessment.verdict != "normal"
+    if is_raised and {scored.cause, assessment.cause} <= {Cause.NONE, Cause.SET_UP}:
+        diagnosis = diagnose(model, source, comparison, assessment, exclude)
     if not scored.cause and [type(each) for each in others.findings] == [SetupChange]:
         # Under a fault, a changed set-up stays undone, so that what is described is the fault.
         # Turning a loud fault down lowers its score too, but takes the rest away from healthy.
         again = Comparison(model.profile, others.left.window.mono, window.start_s, bandwidth_hz)
-        if again.typical_difference < comparison.typical_difference:
+        if again.typical_difference < comparison.typical_difference / 2:
             undone, heard, comparison = others.findings[0], others.left, again
     nearest = _neighbour(model, int(comparison.others[0]))
     branches = _evidence(heard)
     if sound := next((each for each in excuses if isinstance(each, BriefSound)), None):
         findings = find_event((sound.start_s, sound.end_s), comparison, nearest)
-    elif excuses or scored.score <= model.check_threshold or assessment.verdict == "normal":
+    elif excuses or not is_raised:
         findings = Findings()
     else:
         findings = find(branches, comparison, nearest)
@@ -96,6 +100,7 @@ def explain_recording(
         changes=findings.changes,
         further=findings.further,
         compare_timbre=None if bandwidth_hz else partial(_timbre, model, comparison),
+        diagnosis=diagnosis,
         features=evidence.features,
         standing=Standing(
             assessment.score,

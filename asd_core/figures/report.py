@@ -15,6 +15,7 @@ from plotly.offline import get_plotlyjs
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.sentences import seconds
 from asd_core.figures import explanation as figures
+from asd_core.figures.causes import evidence_figure
 from asd_core.figures.outcomes import OUTCOME_STYLES
 from asd_core.figures.player import player_head, player_html, player_payload
 from asd_core.figures.theme import BLUE, GREY, VERMILION, VerdictStyle
@@ -129,6 +130,7 @@ def _section(why: Explanation) -> dict[str, Any]:
     spectrum = figures.range_figure(why, figures.telling_view(why))
     return {
         "why": why,
+        "causes": [(cause, evidence_figure(cause.evidence).to_json()) for cause in why.causes],
         "player": player_html(player_payload(**figures.player_inputs(why))),
         "timeline": figures.explained_timeline(why).to_json() if why.standing.windows[1:] else None,
         "spectrum": spectrum.to_json(),

@@ -41,7 +41,7 @@ def test_json_has_a_line_a_clip_and_an_unusable_one_sets_the_status(files, capsy
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--teeth", 40], "Add --rpm"),
+        (["--cylinders", 99], "count of cylinders"),
         (["--rpm", 1500, "--bearing", "9,8"], "three or four numbers"),
         (["--exclude", "soon"], "--exclude takes"),
         (["--at", 99], "no sound at 99 s"),

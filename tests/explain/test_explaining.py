@@ -218,7 +218,7 @@ def test_a_bearings_rate_is_matched_in_the_envelope(rig, steady_model):
     mechanics = Mechanics(1797, Bearing(9, 7.94, 39.04))
     pulsing = np.maximum(0, np.sin(2 * np.pi * 107.4 * rig.times)) * rig.noise(7, 3000, 4500)
     why = steady_model.explain(rig.source(rig.steady(100) + 5 * pulsing))
-    assert "matches the bearing's outer-race frequency" in why.with_mechanics(mechanics).summary
+    assert "at the outer race's rate (BPFO)" in why.with_mechanics(mechanics).summary
     assert "matches" not in why.with_mechanics(Mechanics(1000)).summary
 
 
