@@ -31,7 +31,9 @@ def explain_clip(
     assessment = scoring.assessment(workspace, clip, record, model)
     at_s = None if at_s is None else min(at_s, assessment.quality.duration_s)
     source = workspace.clips.source(clip)
-    return explain_recording(model, source, at_s, clip.excluded, assessment=assessment)
+    return explain_recording(
+        model, source, at_s, clip.excluded, rpm=clip.rpm, assessment=assessment
+    )
 
 
 def in_context(

@@ -29,7 +29,14 @@ _CARD = """<div class="verdict" role="status" style="border-left: 6px solid {col
 
 
 def explanation(machine: Machine, clip: Clip, record: ModelRecord, at_s: float) -> Explanation:
-    key = (clip.content_hash, clip.name, clip.excluded, record.content_hash, record.threshold, at_s)
+    key = (
+        clip.content_hash,
+        clip.name,
+        clip.excluded,
+        clip.rpm,
+        record.content_hash,
+        record.threshold,
+    )
     why = _explained(key, clip, record, at_s)
     return explaining.in_context(resources.workspace(), machine, clip, record, why)
 
