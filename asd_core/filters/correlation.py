@@ -130,7 +130,7 @@ class Correlation(Filter[CorrelationSettings]):
 
         with seeded(self.setup.seed):
             size = frame_length(self.settings.window_s, self.setup.rate)
-            network = UNet(size, self.settings.width)
+            network = UNet(size, self.settings.width, any_phase=self.settings.any_phase)
         return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
     def _mode(self, data: FilterData) -> str:

@@ -12,8 +12,10 @@ from scipy.spatial.distance import mahalanobis
 import asd_core
 from asd_core.detectors.base import TrainingData
 from asd_core.detectors.reconstruction.examples import Examples, mixup
+from asd_core.detectors.reconstruction.learning import learn
 from asd_core.detectors.reconstruction.mahalanobis import whitener
 from asd_core.detectors.reconstruction.networks import DenseAutoencoder, TransE
+from asd_core.detectors.reconstruction.schedule import Schedule
 from asd_core.detectors.registry import detector_class
 from asd_core.neural import seeded
 from asd_core.part import Setup
@@ -172,6 +174,35 @@ def test_mahalanobis_takes_the_nearer_of_the_two_domains():
     assert len(each) == 2
     assert score(both, hum(9, hz=900)) == pytest.approx(np.log(each.min(axis=0).mean()), abs=1e-5)
     assert len(trained("mahalanobis").state()["whiteners"]) == 1
+
+
+def test_by_frame_it_is_the_baselines_distance_with_one_domain_for_the_window():
+    sounds, domains = [hum(0), hum(1), hum(2, hz=900), hum(3, hz=900)], ["source", "target"]
+    both = fit("mahalanobis", sounds, domains=np.repeat(domains, 2).tolist(), by_frame=True)
+    assert both.state()["whiteners"].shape == (2, 128, 128)
+    assert make_plan("mahalanobis", preset="paper").settings.by_frame
+
+    def frames(*some):
+        return np.vstack([both.residuals(both.describe(s)).reshape(-1, 128) for s in some])
+
+    half_and_half = np.concatenate([hum(8)[:16_000], hum(9, hz=900)[:16_000]])
+    errors, distances = frames(half_and_half), []
+    for healthy in (frames(*sounds[:2]), frames(*sounds[2:])):
+        covariance, share = np.cov(healthy.T, ddof=0), 128 / (128 + len(healthy))
+        covariance = (1 - share) * covariance + share * covariance.diagonal().mean() * np.eye(128)
+        distances.append((errors @ np.linalg.inv(covariance) * errors).mean(axis=1))
+    once, each_frame = np.mean(distances, axis=1).min(), np.min(distances, axis=0).mean()
+    assert score(both, half_and_half) == pytest.approx(np.log(once), abs=1e-3)
+    assert once > 1.05 * each_frame
+    assert np.isfinite(both.evidence(both.describe(half_and_half)).frames.plane).all()
+
+
+@pytest.mark.parametrize(("preset", "passes"), [("paper", 3), ("quick", 8)])
+def test_only_a_sprint_measures_batch_norm_again(preset, passes):
+    network = DenseAutoencoder(10, 8, 1, 2)
+    schedule = resolve_settings(Schedule, {"most_steps": 3}, preset)
+    learn(network, Examples([np.random.default_rng(0).random((2, 40))], 5), schedule, 0, silent)
+    assert network.norms[0].num_batches_tracked == passes
 
 
 def test_no_run_crosses_from_one_window_to_the_next():

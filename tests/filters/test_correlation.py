@@ -12,6 +12,7 @@ from asd_core.filters.correlation import Correlation
 from asd_core.filters.measures import rms, si_sdr
 from asd_core.filters.unet.loss import snr_loss, stft_loss
 from asd_core.filters.unet.mixtures import SNR_WINDOWS_DB, Candidate, Mixer, hold_out
+from asd_core.filters.unet.network import UNet
 from asd_core.filters.unet.settings import CorrelationSettings
 from asd_core.filters.unet.trial import Trial
 from asd_core.part import Setup
@@ -158,3 +159,24 @@ def test_a_mode_without_its_recordings_is_refused():
     made = Correlation(replace(CorrelationSettings(), mode="noise"), Setup(RATE, 2))
     with pytest.raises(asd_core.AsdError, match="noise-only"):
         made.fit(FilterData([], [white(0)]), silent)
+
+
+@pytest.mark.parametrize(("preset", "degrees"), [("paper", 172), ("quick", 14)])
+def test_only_the_papers_mask_can_reverse_a_phase(preset, degrees):
+    network = UNet(1024, 4, any_phase=resolve_settings(CorrelationSettings, {}, preset).any_phase)
+    torch.nn.init.constant_(network.head.bias[2::3], 3)
+    mask = network.eval().mask(torch.ones(1, 20, 513, dtype=torch.complex64))
+    assert set(mask.angle().rad2deg().round().flatten().tolist()) == {degrees}
+
+
+def test_the_paper_preset_trains_with_plain_adam(monkeypatch):
+    rates, step = [], torch.optim.Adam.step
+
+    def noting(optimiser):
+        rates.append((optimiser.param_groups[0]["lr"], optimiser.param_groups[0]["betas"]))
+        return step(optimiser)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", noting)
+    monkeypatch.delattr(torch.nn.utils, "clip_grad_norm_")
+    fitted(FilterData([], [white(0, 16_000), white(1, 16_000)]), "paper", epochs=1, **TINY)
+    assert set(rates) == {(0.0005, (0.9, 0.999))}

@@ -33,8 +33,9 @@ def learn(
             optimiser.zero_grad()
             network(batch).square().mean().backward()
             optimiser.step()
-    # After a short training, batch norm's running statistics still lag behind the weights.
-    torch.optim.swa_utils.update_bn(islice(batches, _BATCHES_FOR_NORMS), network)
+    if schedule.sprint:
+        # After a short training, batch norm's running statistics still lag behind the weights.
+        torch.optim.swa_utils.update_bn(islice(batches, _BATCHES_FOR_NORMS), network)
     network.cpu().eval()
     if not all(tensor.isfinite().all() for tensor in network.state_dict().values()):
         raise AsdError("Training diverged. Lower the setting learning_rate.")

@@ -28,7 +28,7 @@ class Schedule:
     sprint: bool = setting(
         True,
         "Suit a short training: the step size rises and then falls to nothing, Adam forgets "
-        "sooner, and the network starts out nearly linear.",
+        "sooner, the network starts out nearly linear, and batch norm is measured again.",
         paper=False,
     )
     most_steps: int = setting(

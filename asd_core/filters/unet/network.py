@@ -34,9 +34,9 @@ class UNet(nn.Module):
     usual: Tensor
     window: Tensor
 
-    def __init__(self, size: int, width: int) -> None:
+    def __init__(self, size: int, width: int, *, any_phase: bool) -> None:
         super().__init__()
-        self.size, self.bins = size, size // 2
+        self.size, self.bins, self.any_phase = size, size // 2, any_phase
         self.fold = max(1, round(self.bins / _ROWS))
         self.rows = -(-self.bins // self.fold)
         self.register_buffer("usual", torch.ones(self.bins + 1))
@@ -83,8 +83,11 @@ class UNet(nn.Module):
         outputs = self.head(plane.permute(0, 2, 3, 1)).reshape(batch, frames, -1, 3)
         offset, slope, turn = outputs.unbind(-1)
         gain = torch.sigmoid(2 * (offset + (slope - 0.5) * features[..., 0]) + 1)
-        mask = torch.complex(gain, 0.25 * gain * torch.tanh(turn))[..., : self.bins]
-        return torch.cat([mask[..., :1], mask], dim=-1)
+        if self.any_phase:
+            mask = torch.complex(gain * turn.cos(), gain * turn.sin())
+        else:
+            mask = torch.complex(gain, 0.25 * gain * torch.tanh(turn))
+        return torch.cat([mask[..., :1], mask[..., : self.bins]], dim=-1)
 
     @torch.no_grad()
     def _features(self, spectra: Tensor) -> Tensor:

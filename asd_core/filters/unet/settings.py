@@ -25,6 +25,15 @@ class CorrelationSettings:
     )
     batch: int = setting(8, "Mixtures in a step.", paper=32, low=2, high=256)
     learning_rate: float = setting(0.005, "Adam's, at its peak.", paper=0.0005, low=1e-6, high=0.1)
+    sprint: bool = setting(
+        True,
+        "Suit a short training: the step size warms up, gradients are clipped, and Adam forgets "
+        "sooner.",
+        paper=False,
+    )
+    any_phase: bool = setting(
+        False, "Let the mask turn the phase by any angle, and not only by 14°.", paper=True
+    )
     width: int = setting(16, "Channels in the U-Net's top level.", paper=32, low=4, high=128)
     snr_weight: float = setting(
         0.5, "Weight of the SNR term beside the multi-resolution STFT loss.", paper=0.0, low=0

@@ -25,7 +25,8 @@ class Trial:
         self.by_remainder = by_remainder
         """Judges the mixture less the network's output: a small error in a loud noise is a large
         one in the machine under it."""
-        self.optimiser = torch.optim.Adam(network.parameters(), betas=(0.9, 0.98))
+        betas = 0.9, 0.98 if settings.sprint else 0.999
+        self.optimiser = torch.optim.Adam(network.parameters(), betas=betas)
         self.steps = 0
         self.score = -math.inf
         """Adjusted SI-SDR in dB, when last validated."""
@@ -50,7 +51,7 @@ class Trial:
                 candidates, settings.batch, np.random.default_rng([seed, self.steps])
             )
             self.steps += 1
-            warmth = min(1, self.steps / _WARM_UP_STEPS)
+            warmth = min(1, self.steps / _WARM_UP_STEPS) if settings.sprint else 1
             self.optimiser.param_groups[0]["lr"] = settings.learning_rate * float(pace) * warmth
             batch = batch.turned() if self.by_remainder else batch
             estimate, target = self._estimate(batch.mixtures), self._tensor(batch.targets)
@@ -59,7 +60,8 @@ class Trial:
                 loss = loss + settings.snr_weight * snr_loss(estimate, target)
             self.optimiser.zero_grad()
             loss.backward()  # type: ignore[no-untyped-call]
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
+            if settings.sprint:
+                torch.nn.utils.clip_grad_norm_(self.network.parameters(), _LARGEST_GRADIENT)
             self.optimiser.step()
             tick()
 
