@@ -1,36 +1,30 @@
 """TabPFN v2's weights: where they are, and the two ways of getting them there.
 
-Nothing else touches the network, and nothing calls `download_weights` unless the user asks.
+Nothing calls `download_weights` unless the user asks.
 """
 
-import hashlib
 import os
 import shutil
 import tempfile
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from platformdirs import user_data_path
-
 from asd_core import extras
 from asd_core.atomic import atomic_file
+from asd_core.detectors import hub
 from asd_core.errors import AsdError
 
 REPOSITORY = "Prior-Labs/TabPFN-v2-clf"
 FILE_NAME = "tabpfn-v2-classifier-finetuned-zk73skhh.ckpt"
 """The tabpfn package's default among v2's classifiers."""
-PAGE = f"https://huggingface.co/{REPOSITORY}"
+PAGE = hub.page_of(REPOSITORY)
 NOTICE = "Built with PriorLabs-TabPFN"
 FOLDER_VARIABLE = "ASD_TABPFN_WEIGHTS"
-_TIMEOUT_S = 15
 
 
 def weights_path() -> Path:
     """Where the weights are looked for and put."""
-    named = os.environ.get(FOLDER_VARIABLE)
-    folder = Path(named).expanduser() if named else user_data_path("asd-workbench-weights", False)
-    return folder / FILE_NAME
+    return hub.weights_folder(FOLDER_VARIABLE) / FILE_NAME
 
 
 def missing_weights() -> str | None:
@@ -50,17 +44,10 @@ def download_weights() -> Path:
     from huggingface_hub import hf_hub_download
 
     with tempfile.TemporaryDirectory() as folder:
-        try:
+        with hub.downloading(REPOSITORY, FILE_NAME):
             hf_hub_download(
-                REPOSITORY, FILE_NAME, local_dir=folder, etag_timeout=_TIMEOUT_S, token=False
+                REPOSITORY, FILE_NAME, local_dir=folder, etag_timeout=hub.TIMEOUT_S, token=False
             )
-        # The client's errors, and those of its two transports, share no base.
-        except Exception as error:
-            raise AsdError(
-                f"The weights could not be downloaded ({type(error).__name__}). Check the "
-                f"connection, or save {FILE_NAME} from {PAGE} on another computer and name "
-                "its folder."
-            ) from error
         return use_weights_from(folder)
 
 
@@ -85,19 +72,15 @@ def weights_digest() -> str:
     """Tells a model whether these are the weights that it was calibrated with."""
     if reason := missing_weights():
         raise AsdError(reason)
-    path = weights_path()
-    return _digest(path, path.stat().st_mtime_ns)
+    return hub.file_digest(weights_path())
 
 
-@lru_cache(maxsize=4)
-def _digest(path: Path, changed_ns: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def fit_classifier(path: Path, rows: Any, labels: Any, **options: Any) -> Any:
+def fit_classifier(
+    path: Path, rows: Any, labels: Any, *, float32: bool = True, **options: Any
+) -> Any:
     """A TabPFNClassifier on the checkpoint at `path`. It must exist: tabpfn would fetch it."""
     os.environ["TABPFN_NO_BROWSER"] = "1"
+    import torch
     from tabpfn import TabPFNClassifier
     from tabpfn.constants import ModelVersion
 
@@ -105,6 +88,11 @@ def fit_classifier(path: Path, rows: Any, labels: Any, **options: Any) -> Any:
         ModelVersion.V2,
         model_path=path,
         fit_mode="fit_with_cache",
+        # Left to choose, it takes 16 bits on some hardware, and scores then differ by computer.
+        # So they do on a GPU, which draws other random embeddings from the same seed.
+        device="cpu" if float32 else "auto",
+        inference_precision=torch.float32 if float32 else "auto",
+        kv_cache_precision="auto",
         # The rows are kept within v2's limit, and this stills its warning that a CPU is slow.
         ignore_pretraining_limits=True,
         **options,

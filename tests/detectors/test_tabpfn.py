@@ -1,11 +1,11 @@
 """The real TabPFNClassifier, on a small untrained checkpoint unless the real weights are here."""
 
 import shutil
-import socket
 from pathlib import Path
 
 import numpy as np
 import pytest
+import torch
 from sklearn.metrics import roc_auc_score
 
 import asd_core
@@ -24,13 +24,8 @@ SMALL = {"emsize": 24, "nlayers": 1, "nhead": 2}
 
 
 @pytest.fixture(autouse=True)
-def home(tmp_path, monkeypatch):
-    """An empty folder for the weights, and no network."""
-
-    def refuse(*arguments):
-        pytest.fail("a connection was attempted")
-
-    monkeypatch.setattr(socket.socket, "connect", refuse)
+def home(tmp_path, monkeypatch, only_the_stand_in_hub):
+    """An empty folder for the weights."""
     monkeypatch.setenv(weights.FOLDER_VARIABLE, str(tmp_path / "home"))
     return tmp_path / "home"
 
@@ -92,7 +87,12 @@ def test_the_score_is_tabpfns_log_odds_from_at_most_1000_rows(name, installed):
     detector.fit(TrainingData(healthy, [""] * 600, [""] * 600, others={"B": other}), silent)
     rows = np.vstack([detector.learned["healthy"], detector.learned["outliers"]])
     assert rows.shape == (1000, 7)
-    theirs = TabPFNClassifier(model_path=installed, n_estimators=1, ignore_pretraining_limits=True)
+    theirs = TabPFNClassifier(
+        model_path=installed,
+        n_estimators=1,
+        ignore_pretraining_limits=True,
+        inference_precision=torch.float32,
+    )
     point = detector.embed(other[1])[None]
     odds = theirs.fit(rows, [0] * 500 + [1] * 500).predict_proba(point)[0]
     assert detector.score(other[1]) == pytest.approx(np.log(odds[1] / odds[0]), abs=0.01)
@@ -110,28 +110,62 @@ def test_a_named_folder_is_checked_and_copied(checkpoint, tmp_path, capsys):
     assert weights.weights_path().read_bytes() == checkpoint.read_bytes()
 
 
-def test_the_hub_is_asked_only_on_request(checkpoint, monkeypatch, capsys):
-    asked = []
-
-    def hub(repository, name, *, local_dir, **options):
-        asked.append((repository, name))
-        if len(asked) == 1:
-            raise TimeoutError
-        shutil.copy(checkpoint, local_dir)
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", hub)
-    weights_cli.command()
-    assert "not on this computer" in capsys.readouterr().out
-    assert not asked
-    with pytest.raises(asd_core.AsdError, match="could not be downloaded"):
-        weights_cli.command(download=True)
-    weights_cli.command(download=True)
-    assert weights.missing_weights() is None
-
+def test_the_hub_is_asked_only_on_request(checkpoint, hub, capsys):
     from tabpfn.model_loading import ModelSource
 
     source = ModelSource.get_classifier_v2()
-    assert asked[-1] == (source.repo_id, source.default_filename)
+    hub.files = {source.default_filename: checkpoint.read_bytes()}
+    weights_cli.command()
+    assert "not on this computer" in capsys.readouterr().out
+    assert not hub.requests
+    weights_cli.command(download=True)
+    assert weights.weights_path().read_bytes() == checkpoint.read_bytes()
+    assert hub.requests[-1][0] == f"/{source.repo_id}/resolve/main/{source.default_filename}"
+    assert "hf_made_up" not in str(hub.requests)
+
+
+@pytest.mark.parametrize(
+    ("trouble", "words"),
+    [
+        ({"status": 403}, r"refused \(HTTP 403"),
+        ({"status": 404}, "nothing of that name"),
+        ({"breaks_off": weights.FILE_NAME}, "broke off"),
+        ({"files": {weights.FILE_NAME: b"<html>Sign in to the guest network"}}, "damaged"),
+    ],
+)
+def test_a_failed_download_names_its_cause_and_changes_nothing(
+    checkpoint, hub, home, trouble, words
+):
+    def fail():
+        vars(hub).update(working | trouble)
+        with pytest.raises(asd_core.AsdError, match=words):
+            weights.download_weights()
+
+    files = {weights.FILE_NAME: checkpoint.read_bytes()}
+    working = {"files": files, "status": 200, "breaks_off": None}
+    fail()
+    assert not home.exists()
+    vars(hub).update(working)
+    weights.download_weights()
+    fail()
+    assert {each.name: each.read_bytes() for each in home.iterdir()} == files
+
+
+def test_it_runs_in_float32_where_the_hardware_offers_less(installed, monkeypatch):
+    from tabpfn import TabPFNClassifier
+
+    rng = np.random.default_rng(0)
+    rows, labels, points = rng.normal(size=(40, 7)), [0, 1] * 20, rng.normal(size=(5, 7))
+
+    def logits(precision):
+        theirs = TabPFNClassifier(
+            model_path=installed, n_estimators=1, inference_precision=precision
+        )
+        return theirs.fit(rows, labels).predict_logits(points)
+
+    monkeypatch.setattr("tabpfn.base.infer_autocast_inference_mode", lambda *a, **k: True)
+    ours = weights.fit_classifier(installed, rows, labels, n_estimators=1).predict_logits(points)
+    assert np.abs(ours - logits(torch.float32)).max() < 1e-5 < np.abs(ours - logits("auto")).max()
 
 
 @pytest.mark.skipif(not REAL_WEIGHTS.is_file(), reason="needs TabPFN's weights: see `asd weights`")

@@ -57,6 +57,7 @@ class TabPfnDetector(TimbreDetector[S]):
 
     def learn(self, healthy: Array, data: TrainingData, progress: Progress) -> Arrays:
         self.notes["weights"] = weights.weights_digest()
+        self.notes["float32"] = True
         pool = training_pool(data, self.settings, self.setup)
         outliers, used = self.outliers(healthy, pool)
         self.notes["remark"] = f"{pool.remark(used)} {weights.NOTICE}."
@@ -87,6 +88,8 @@ class TabPfnDetector(TimbreDetector[S]):
             weights.weights_path(),
             rows,
             (np.arange(len(rows)) >= len(self.learned["healthy"])).astype(int),
+            # A version 1 model's threshold was set at the precision that the hardware chose.
+            float32=self.notes.get("float32", False),
             n_estimators=self.settings.estimators,
             random_state=self.setup.seed,
         )
