@@ -24,7 +24,7 @@ EXTRAS: dict[Name, Extra] = {
 }
 
 
-def missing(name: Name) -> str | None:
+def missing(name: Name, feature: str = "") -> str | None:
     """What to install, unless it is here. Imports nothing, so it answers at once."""
     extra = EXTRAS[name]
     if all(find_spec(module) for module in extra.modules):
@@ -32,11 +32,11 @@ def missing(name: Name) -> str | None:
     # A bare `pip` may belong to another Python, which would look for this project in an index.
     python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
     return (
-        f"{extra.feature} needs {extra.library}, which is not installed. "
+        f"{feature or extra.feature} needs {extra.library}, which is not installed. "
         f'Run `{python} -m pip install "asd-workbench[{name}]"` to get it.'
     )
 
 
-def require(name: Name) -> None:
-    if reason := missing(name):
+def require(name: Name, feature: str = "") -> None:
+    if reason := missing(name, feature):
         raise AsdError(reason)
