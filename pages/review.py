@@ -1,13 +1,13 @@
-"""Which clips are worst, is the machine drifting, and do I agree with the verdicts?"""
+"""What is wrong with the machine, and do I agree with the verdicts?"""
 
 from collections import Counter
 
 import streamlit as st
 
-from asd_core.model.outcome import STOPPED
 from asd_core.workspace import review
 from asd_core.workspace.scoring import queue_model
 from pages.widgets import clip_table, model_card, place, selection, shell
+from pages.widgets.cases.state import state_notice
 from pages.widgets.exports import export_buttons
 from pages.widgets.review_queue import review_queue
 from pages.widgets.text import count, escape, outcome_counts
@@ -36,19 +36,7 @@ else:
     status = review.status(workspace, machine)
     # In one container, so that a notice that comes or goes does not redraw the queue.
     with st.container():
-        if status.need is review.Need.STOPPED:
-            stopped = status.waiting.get(STOPPED, 0)
-            which = "its latest recording" if status.stopped_now else count(stopped, "recording")
-            st.error(
-                f"**The machine seems not to be running** in {which}.",
-                icon=":material/stop_circle:",
-            )
-        if status.drift:
-            st.warning(
-                f"**Sustained drift since {status.drift.start:%d %b %Y}:** clip after clip scores "
-                "above the usual. This is more than a single alarm.",
-                icon=":material/trending_up:",
-            )
+        state_notice(status.condition)
         if record.id != machine.model_id:
             st.info(f"These verdicts are by {escape(record.title)}, which is not in use.")
         if record.still_learning:

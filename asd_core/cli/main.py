@@ -19,6 +19,7 @@ COMMANDS = (
     "timbre",
     "evaluate",
     "watch",
+    "status",
     "detectors",
     "weights",
     "app",

@@ -79,7 +79,7 @@ def axis(title: str = "", **options: Any) -> dict[str, Any]:
     return {"title": {"text": title, "standoff": 14}, **look, **options}
 
 
-def shading(start: float, end: float) -> dict[str, Any]:
+def shading(start: object, end: object) -> dict[str, Any]:
     """A shape behind a stretch of the x axis."""
     look = {"fillcolor": translucent(GREY, 0.18), "line": {"width": 0}, "layer": "below"}
     return {"type": "rect", "x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper", **look}

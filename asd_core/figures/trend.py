@@ -8,11 +8,12 @@ import numpy as np
 import plotly.graph_objects as go
 
 from asd_core.clock import clock
-from asd_core.figures.outcomes import OUTCOME_STYLES
+from asd_core.figures.outcomes import OUTCOME_STYLES, STATE_STYLES
 from asd_core.figures.score_axis import ScoreAxis
 from asd_core.figures.theme import (
     BLUE,
     GREY,
+    PURPLE,
     VERDICT_STYLES,
     VERMILION,
     base_figure,
@@ -34,16 +35,21 @@ _WINDOW_WORDS = {
     "check": "Check: raised, or not the machine",
     "anomalous": "Alarm",
 }
+_MEASURE_LOOKS = ((BLUE, "circle"), (PURPLE, "square"), (GREY, "diamond"))
+_STATE_OPACITY = {"urgent": 0.26}
 _SCORE = "Score (higher is more unusual)"
 _THRESHOLD_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
 
 
 def trend_figure(
     points: "pd.DataFrame",
-    drifts: Sequence[tuple[datetime, datetime]] = (),
+    states: Sequence[tuple[datetime, datetime, str]] = (),
     repairs: Sequence[datetime] = (),
 ) -> go.Figure:
-    """`points` are rows of a workspace's score table in time order. Each carries its clip's id."""
+    """`points` are rows of a workspace's score table in time order. Each carries its clip's id.
+
+    `states` has the start and end of each time for which the machine was not `ok`.
+    """
     dated = bool(points.dated.all())
     scale = ScoreAxis(points.score.min(), points.threshold.max(), points.score.max())
     points = points.assign(x=_order(points), y=scale.position(points.score))
@@ -64,10 +70,8 @@ def trend_figure(
             middle = new.y.rolling(_MEDIAN_OF, center=True, min_periods=4).median()
             name = f"Median of {_MEDIAN_OF}"
             traces.append(go.Scatter(x=new.x, y=middle, name=name, line={"color": BLUE}, **shared))
-    shade = {"type": "rect", "fillcolor": translucent(VERMILION, 0.12), "line": {"width": 0}}
-    mark = {"type": "line", "line": {"color": GREY, "dash": "dot"}}
-    shapes = [_span(start, end, "Sustained drift", shade) for start, end in drifts]
-    shapes += [_span(time, time, "New baseline", mark) for time in repairs]
+    shapes = _state_shapes(states)
+    shapes += map(_repair_mark, repairs)
     return base_figure(
         traces,
         x=_order_title(points),
@@ -75,6 +79,36 @@ def trend_figure(
         height=400,
         margin=_MARGIN,
         shapes=shapes if dated else [],
+    )
+
+
+def course_figure(
+    points: "pd.DataFrame",
+    measures: Sequence[str],
+    states: Sequence[tuple[datetime, datetime, str]] = (),
+    height: int = 300,
+) -> go.Figure:
+    """`measures` are columns of `points`, in dB over healthy. Each point carries its clip's id."""
+    traces = [
+        go.Scatter(
+            x=_order(points),
+            y=points[name],
+            name=name,
+            mode="lines+markers" if len(points) < 100 else "markers",
+            marker={"color": colour, "symbol": symbol, "size": 8 if len(points) < 100 else 4},
+            customdata=points[["clip"]].to_numpy().tolist(),
+            hovertemplate=f"{name}: %{{y:+.0f}} dB<extra></extra>",
+        )
+        for name, (colour, symbol) in zip(measures, _MEASURE_LOOKS, strict=False)
+    ]
+    return base_figure(
+        traces,
+        x=_order_title(points),
+        y="Over healthy (dB)",
+        height=height,
+        margin=_MARGIN,
+        shapes=_state_shapes(states) if points.dated.all() else [],
+        showlegend=True,
     )
 
 
@@ -170,8 +204,19 @@ def _markers(rows: "pd.DataFrame", name: str, colour: str, symbol: str) -> go.Sc
     )
 
 
-def _span(start: datetime, end: datetime, text: str, look: dict[str, Any]) -> dict[str, Any]:
-    place = "top left" if look["type"] == "rect" else "end"
-    label = {"text": text, "textposition": place, "yanchor": "top", "textangle": 0}
-    where = {"x0": start, "x1": end, "y0": 0, "y1": 1, "yref": "paper", "layer": "below"}
-    return look | where | {"label": label}
+def _state_shapes(states: Sequence[tuple[datetime, datetime, str]]) -> list[dict[str, Any]]:
+    """Named in the legend: a brief state has no room for a label."""
+    shapes, named = [], set()
+    for start, end, state in states:
+        style = STATE_STYLES[state]
+        fill = translucent(style.colour, _STATE_OPACITY.get(state, 0.12))
+        look = {"fillcolor": fill, "name": style.word, "showlegend": state not in named}
+        shapes.append(shading(start, end) | look | {"legendgroup": state})
+        named.add(state)
+    return shapes
+
+
+def _repair_mark(time: datetime) -> dict[str, Any]:
+    label = {"text": "New baseline", "textposition": "end", "yanchor": "top", "textangle": 0}
+    look = {"type": "line", "line": {"color": GREY, "dash": "dot"}, "label": label}
+    return shading(time, time) | look

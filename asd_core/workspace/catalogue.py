@@ -90,7 +90,7 @@ class Catalogue:
             )
         for number, script in enumerate(MIGRATIONS[version:], version + 1):
             with self.transaction():
-                for statement in (*script.split(";"), f"PRAGMA user_version = {number}"):
+                for statement in (*script.split(";\n"), f"PRAGMA user_version = {number}"):
                     self.rows(statement)
 
     @contextmanager

@@ -61,6 +61,8 @@ class Clip:
     """It gets verdicts: it is no machine-only or noise-only recording."""
     rpm: float | None
     """The shaft speed that its name or a table gives."""
+    fault: str
+    """The name that a person gave its case, on confirming it as a fault."""
 
     @property
     def dismissed(self) -> bool:
@@ -115,12 +117,23 @@ class Clips:
         action = f"marked {label}" if label else "dismissed"
         self._relabel([clip_id], action, label, reviewed=True, keep=keep)
 
-    def _relabel(self, clip_ids: Sequence[int], action: str, label: str, **cells: bool) -> None:
+    def review_together(
+        self, clip_ids: Sequence[int], action: str, label: str, fault: str = ""
+    ) -> int:
+        """One word on a whole case. Gives the id of the step that takes it back."""
+        keep = label == "healthy"
+        return self._relabel(clip_ids, action, label, reviewed=True, keep=keep, fault=fault)
+
+    def _relabel(
+        self, clip_ids: Sequence[int], action: str, label: str, **cells: bool | str
+    ) -> int:
         if label not in LABEL_WORDS:
             choices = ", ".join(filter(None, LABEL_WORDS))
             raise AsdError(f"There is no label {label!r}. Choose from {choices}.")
-        with self._undo.recording(clip_ids, action):
+        cells |= {} if label == "faulty" else {"fault": ""}
+        with self._undo.recording(clip_ids, action) as change_id:
             self._catalogue.update("clips", clip_ids, label=label, guess="", split="", **cells)
+        return change_id
 
     def guesses(self, machine_ids: Sequence[int]) -> list[Guess]:
         rows = self._catalogue.rows(

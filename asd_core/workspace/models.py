@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from asd_core.audio.sources import Source
 from asd_core.detectors.registry import DEFAULT_DETECTOR
 from asd_core.errors import AsdError, ModelFileError
+from asd_core.monitor.readings import Thresholds
 from asd_core.workspace.catalogue import LIST, Catalogue, as_json, now
 from asd_core.workspace.machines import Machine, Machines
 from asd_core.workspace.store import Store
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
 
 ADVISED_RECORDINGS = 20
 """Healthy ones. With fewer, many more faults are missed."""
-DRIFT_SHARE = 0.2
-"""The share of healthy clips that score above a model's drift level."""
 TRAINABLE = "usable AND split != 'test'"
 """SQL: the clips that training may use, each in the role that its label gives it."""
 CURRENT = """(m.id IS b.model_id OR NOT EXISTS (SELECT 1 FROM models other
@@ -67,10 +66,15 @@ class ModelRecord:
     false_alarm_rate: float
     threshold: float
     check_threshold: float
-    drift_level: float
+    strong_threshold: float
     created: datetime
     still_learning: bool
     """It cannot yet hear faults, so its "normal" says little."""
+
+    @property
+    def thresholds(self) -> Thresholds:
+        scores = self.check_threshold, self.threshold, self.strong_threshold
+        return Thresholds(self.false_alarm_rate, *scores)
 
     @property
     def title(self) -> str:
@@ -288,8 +292,8 @@ class Models:
 
 def _derived(model: "Model") -> dict[str, float]:
     names = ("false_alarm_rate", "threshold", "check_threshold", "still_learning")
-    drift_level = model.calibration.threshold(DRIFT_SHARE)
-    return {name: getattr(model, name) for name in names} | {"drift_level": drift_level}
+    strong = Thresholds.of(model).strong
+    return {name: getattr(model, name) for name in names} | {"strong_threshold": strong}
 
 
 def _record(row: sqlite3.Row) -> ModelRecord:

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 
 from asd_core.model.outcome import QUIET, STOPPED
 from asd_core.model.records import Cause
+from asd_core.monitor.condition import Condition
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
+from asd_core.workspace.monitoring.cases import IN_CONFIRMED_CASE
+from asd_core.workspace.monitoring.tracking import condition
 from asd_core.workspace.training import proposal
-from asd_core.workspace.trend import Drift, machine_drifts
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -25,10 +27,13 @@ _EXPORTED = (
 class Need(Enum):
     """What a machine needs of its engineer, most urgent first."""
 
+    URGENT = auto()
     STOPPED = auto()
-    DRIFTING = auto()
+    ALERT = auto()
+    WATCH = auto()
     ANOMALOUS = auto()
     CHECK = auto()
+    OVERDUE = auto()
     SCORING = auto()
     CHOICE_OF_MODEL = auto()
     RECORDINGS = auto()
@@ -41,29 +46,29 @@ class Status:
     machine: Machine
     clips: int
     waiting: dict[str, int]
-    """By outcome, the new clips that nobody has reviewed."""
+    """By outcome, the new clips that nobody has reviewed, singly or by their case."""
     unscored: int
     """Clips that the model in use has still to judge."""
     recent: list[str]
     """The latest new clips' outcomes, oldest first."""
-    drift: Drift | None
+    condition: Condition
     out_of_date: bool
     still_learning: bool
     has_proposal: bool
 
     @property
-    def stopped_now(self) -> bool:
-        return self.recent[-1:] == [STOPPED]
-
-    @property
     def need(self) -> Need:
         if self.machine.model_id is None:
             return Need.MODEL if self.clips else Need.RECORDINGS
+        state = self.condition.state
         signs = {
-            Need.STOPPED: self.stopped_now or self.waiting.get(STOPPED),
-            Need.DRIFTING: self.drift,
+            Need.URGENT: state == "urgent",
+            Need.STOPPED: state == "stopped",
+            Need.ALERT: state == "alert",
+            Need.WATCH: state == "watch",
             Need.ANOMALOUS: self.waiting.get("anomalous"),
-            Need.CHECK: self.waiting.get("check") or self.waiting.get("unusable"),
+            Need.CHECK: any(map(self.waiting.get, (STOPPED, "check", "unusable"))),
+            Need.OVERDUE: self.condition.overdue,
             Need.SCORING: self.unscored,
             Need.CHOICE_OF_MODEL: self.has_proposal,
         }
@@ -74,7 +79,13 @@ def status(workspace: Workspace, machine: Machine) -> Status:
     catalogue, keys = workspace.catalogue, (None, machine.baseline_id)
     clips = workspace.scores.view(("clip", "verdict", "outcome", "trained_on", "reviewed", "time"))
     new = f"FROM {clips} WHERE verdict != '' AND NOT trained_on"
-    waiting = catalogue.rows(f"SELECT outcome, count(*) {new} AND NOT reviewed GROUP BY 1", *keys)
+    present = condition(workspace, machine)
+    waiting = catalogue.rows(
+        f"""SELECT outcome, count(*) {new} AND NOT reviewed AND clip NOT IN {IN_CONFIRMED_CASE}
+        GROUP BY 1""",
+        *keys,
+        machine.baseline_id,
+    )
     recent = f"SELECT outcome {new} ORDER BY time DESC, clip DESC LIMIT {_RECENT}"
     record = workspace.models.in_use(machine.baseline_id)
     return Status(
@@ -83,7 +94,7 @@ def status(workspace: Workspace, machine: Machine) -> Status:
         {row[0]: row[1] for row in waiting},
         catalogue.value(f"SELECT count(*) FROM {workspace.scores.view(['due'])} WHERE due", *keys),
         catalogue.column(recent, *keys)[::-1],
-        next((d for d in machine_drifts(workspace, machine.baseline_id) if d.ongoing), None),
+        present,
         record is not None and workspace.models.is_out_of_date(record),
         record is not None and record.still_learning,
         proposal(workspace, machine) is not None,

@@ -127,7 +127,57 @@ CREATE TABLE earlier_labels (
     keep INTEGER NOT NULL,
     PRIMARY KEY (change_id, clip_id)
 );
-CREATE INDEX earlier_labels_by_clip ON earlier_labels (clip_id)
+CREATE INDEX earlier_labels_by_clip ON earlier_labels (clip_id);
+ALTER TABLE clips ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+ALTER TABLE earlier_labels ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+ALTER TABLE scores ADD COLUMN sounds_like TEXT NOT NULL DEFAULT '';
+ALTER TABLE models RENAME COLUMN drift_level TO strong_threshold;
+-- Near enough, until the model has been read again.
+UPDATE models SET strong_threshold = threshold + 2.5 * (threshold - check_threshold);
+CREATE INDEX clips_in_time ON clips (baseline_id, ifnull(recorded, added), id);
+CREATE TABLE case_notes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    machine_id INTEGER NOT NULL REFERENCES machines ON DELETE CASCADE,
+    clip_id INTEGER REFERENCES clips ON DELETE SET NULL,
+    change_id INTEGER,
+    written TEXT NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX case_notes_by_clip ON case_notes (clip_id);
+-- A baseline's state and cases, as far as its last clip. They follow from the scores, and are
+-- dropped whenever anything up to that clip changes.
+CREATE TABLE tracks (
+    baseline_id INTEGER PRIMARY KEY REFERENCES baselines ON DELETE CASCADE,
+    model_id INTEGER NOT NULL REFERENCES models ON DELETE CASCADE,
+    made_with TEXT NOT NULL,
+    last_time TEXT NOT NULL,
+    last_clip INTEGER NOT NULL,
+    track TEXT NOT NULL
+);
+CREATE INDEX tracks_by_model ON tracks (model_id);
+CREATE TABLE case_clips (
+    baseline_id INTEGER NOT NULL REFERENCES baselines ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    clip_id INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    PRIMARY KEY (baseline_id, number, clip_id)
+) WITHOUT ROWID;
+CREATE TABLE state_changes (
+    baseline_id INTEGER NOT NULL REFERENCES baselines ON DELETE CASCADE,
+    time TEXT NOT NULL,
+    state TEXT NOT NULL
+);
+CREATE INDEX state_changes_by_baseline ON state_changes (baseline_id);
+CREATE TRIGGER track_after_new_score AFTER INSERT ON scores BEGIN
+    DELETE FROM tracks WHERE model_id = new.model_id AND (last_time, last_clip) >=
+    (SELECT ifnull(recorded, added), id FROM clips WHERE id = new.clip_id); END;
+CREATE TRIGGER track_after_lost_score AFTER DELETE ON scores BEGIN
+    DELETE FROM tracks WHERE model_id = old.model_id; END;
+CREATE TRIGGER track_after_changed_clip
+    AFTER UPDATE OF recorded, baseline_id, label, reviewed, fault ON clips
+    WHEN EXISTS (SELECT 1 FROM scores WHERE clip_id = new.id) BEGIN
+    DELETE FROM tracks WHERE baseline_id IN (old.baseline_id, new.baseline_id); END
 """
 MIGRATIONS = (_VERSION_1, _VERSION_2)
-"""Entry n takes a catalogue from version n to n + 1. Released entries never change."""
+"""Entry n takes a catalogue from version n to n + 1. Released entries never change.
+A statement ends with a semicolon at the end of a line."""

@@ -1,27 +1,13 @@
-"""A machine's scores over time, with sustained drift told apart from single alarms."""
+"""A machine's clips over time, and the events within a long one."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import datetime
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from asd_core.model.records import Assessment, Cause
-from asd_core.workspace.clips import DISMISSED
-from asd_core.workspace.workspace import Workspace
+from asd_core.model.records import Assessment
 
 if TYPE_CHECKING:
     import pandas as pd
-
-DRIFT_CLIPS = 6
-"""A drift is called once this many more clips lie above the drift level than below it."""
-
-
-@dataclass(frozen=True)
-class Drift:
-    start: datetime
-    end: datetime
-    ongoing: bool
 
 
 @dataclass(frozen=True)
@@ -34,44 +20,6 @@ class Event:
     score: float
     cause: str = ""
     """What other than a fault explains it, as in an assessment."""
-
-
-def find_drifts(raised: Iterable[bool]) -> list[tuple[int, int, bool]]:
-    """First and last index of each drift, and whether it still holds. A capped CUSUM.
-
-    Each clip counts one step up or down, whatever its score, so no lone alarm can make a drift.
-    """
-    drifts = []
-    level = first = last = 0
-    drifting = False
-    for index, is_raised in enumerate(raised):
-        if is_raised:
-            first, last = first if level else index, index
-        level = min(max(level + (1 if is_raised else -1), 0), DRIFT_CLIPS)
-        if level == DRIFT_CLIPS:
-            drifting, peak = True, index
-        elif drifting and level == 0:
-            drifts.append((first, peak, False))
-            drifting = False
-    return [*drifts, (first, last, True)] if drifting else drifts
-
-
-def machine_drifts(workspace: Workspace, baseline_id: int) -> list[Drift]:
-    """Only clips with a recording time count, and none that is dismissed or excused."""
-    rows = workspace.catalogue.rows(
-        f"""SELECT c.recorded, s.score > m.drift_level FROM baselines b
-        JOIN models m ON m.id = b.model_id JOIN clips c ON c.baseline_id = b.id
-        JOIN scores s ON s.clip_id = c.id AND s.model_id = m.id
-        WHERE b.id = ? AND c.recorded IS NOT NULL AND s.score IS NOT NULL AND NOT s.trained_on
-        AND (s.cause = '' OR s.verdict = 'anomalous' AND s.cause != ?)
-        AND c.judged AND NOT ({DISMISSED}) ORDER BY c.recorded, c.id""",
-        baseline_id,
-        Cause.STOPPED,
-    )
-    return [
-        Drift(datetime.fromisoformat(rows[a][0]), datetime.fromisoformat(rows[b][0]), ongoing)
-        for a, b, ongoing in find_drifts(row[1] for row in rows)
-    ]
 
 
 def trend_points(table: "pd.DataFrame") -> "pd.DataFrame":

@@ -8,7 +8,7 @@ from asd_core.errors import AsdError
 from asd_core.workspace.catalogue import LIST, Catalogue, as_json
 
 _MOST_KEPT = 1000
-_STATE = "label, guess, split, reviewed, keep"
+_STATE = "label, guess, split, reviewed, keep, fault"
 
 
 @dataclass(frozen=True)
@@ -24,8 +24,11 @@ class Undo:
         self._catalogue = catalogue
 
     @contextmanager
-    def recording(self, clip_ids: Sequence[int], action: str) -> Iterator[None]:
-        """A transaction. What it does to these clips' labels becomes one step to take back."""
+    def recording(self, clip_ids: Sequence[int], action: str) -> Iterator[int]:
+        """A transaction. What it does to these clips' labels becomes one step to take back.
+
+        It gives the step's id. A case's note that carries it is taken back too.
+        """
         rows = self._catalogue.rows
         with self._catalogue.transaction():
             change_id = self._catalogue.insert("label_changes", action=action)
@@ -34,7 +37,7 @@ class Undo:
                 change_id,
                 as_json(clip_ids),
             )
-            yield
+            yield change_id
             rows(
                 f"""DELETE FROM earlier_labels WHERE change_id = ?
                 AND ({_STATE}) = (SELECT {_STATE} FROM clips WHERE id = clip_id)""",
@@ -75,3 +78,4 @@ class Undo:
             self._catalogue.rows(
                 f"DELETE FROM earlier_labels WHERE change_id = ? AND clip_id IN {LIST}", *keys
             )
+            self._catalogue.rows("DELETE FROM case_notes WHERE change_id = ?", change.id)

@@ -20,6 +20,8 @@ from asd_core.workspace import scoring
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.folder_changes import FolderChanges
 from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.monitoring.cases import case_number
+from asd_core.workspace.monitoring.tracking import condition
 from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -27,7 +29,8 @@ if TYPE_CHECKING:
 
 Line = dict[str, Any]
 _ASSESSED = "verdict score threshold cause problem speed rpm".split()
-_KEYS = ["file", "machine", "clip", "time", *_ASSESSED, "model", "still_learning"]
+_OF_MACHINE = ["state", "reason", "next_step", "case"]
+_KEYS = ["file", "machine", "clip", "time", *_ASSESSED, "model", "still_learning", *_OF_MACHINE]
 _MOST_MODELS_HELD = 64
 _RETRY_S = 10
 
@@ -169,13 +172,17 @@ class Watcher:
         line = dict.fromkeys(_KEYS) | {"clip": clip.id, "time": time}
         if clip.machine_id is None or clip.baseline_id is None:
             return line | {"problem": "It names no machine, so it waits in the app's inbox."}
-        line["machine"] = self.workspace.machines.get(clip.machine_id).name
+        machine = self.workspace.machines.get(clip.machine_id)
+        line["machine"] = machine.name
         record = self.workspace.models.in_use(clip.baseline_id)
         if record is None:
             return line | {"problem": "The machine has no model yet. Train one in the app."}
         model = self._model(record.id, record.false_alarm_rate)
         found = scoring.assessment(self.workspace, clip, record, model)
         told = {key: getattr(found, key) for key in _ASSESSED}
+        present = condition(self.workspace, machine)
+        told |= {key: getattr(present, key) for key in _OF_MACHINE}
+        told["case"] = case_number(self.workspace, clip)
         return line | told | {"model": record.number, "still_learning": model.still_learning}
 
     def _load_model(self, model_id: int, _false_alarm_rate: float) -> "Model":

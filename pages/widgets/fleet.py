@@ -5,7 +5,7 @@ from itertools import groupby
 
 import streamlit as st
 
-from asd_core.model.outcome import LEARNING, QUIET, STOPPED
+from asd_core.model.outcome import QUIET
 from asd_core.workspace.review import Need, Status, fleet
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, shell
@@ -13,8 +13,7 @@ from pages.widgets.machine_settings import machine_settings
 from pages.widgets.text import (
     count,
     escape,
-    outcome_counts,
-    verdict_badge,
+    state_badges,
     verdict_colour,
     verdict_words,
 )
@@ -23,6 +22,7 @@ _PER_PAGE = 12
 _NEXT_STEPS = {
     Need.RECORDINGS: ("clips", "Add recordings"),
     Need.MODEL: ("train", "Train"),
+    Need.OVERDUE: ("clips", "Add recordings"),
     Need.CHOICE_OF_MODEL: ("train", "Choose"),
 }
 
@@ -32,10 +32,11 @@ def fleet_view(workspace: Workspace) -> None:
     needs = Counter(status.need for status in statuses)
     totals = {
         "Machines": len(statuses),
+        "Urgent": needs[Need.URGENT],
+        "Alert": needs[Need.ALERT],
+        "Watch": needs[Need.WATCH],
         "Not running": needs[Need.STOPPED],
-        "Drifting": sum(status.drift is not None for status in statuses),
-        "Alarms to review": sum(status.waiting.get("anomalous", 0) for status in statuses),
-        "Without a model": needs[Need.MODEL] + needs[Need.RECORDINGS],
+        "Overdue": sum(status.condition.overdue for status in statuses),
     }
     with st.container(horizontal=True, key="totals"):
         for label, total in totals.items():
@@ -55,18 +56,23 @@ def fleet_view(workspace: Workspace) -> None:
 
 def _row(workspace: Workspace, status: Status) -> None:
     machine = status.machine
-    name, state, recent, actions = st.columns([3.2, 3, 2.6, 2.6], vertical_alignment="center")
+    name, state, actions = st.columns([3, 5.8, 2.6], vertical_alignment="center")
     with name.container(gap=None):
         st.markdown(
             f"**{escape(machine.name)}** {shell.SYNTHETIC_BADGE if machine.synthetic else ''}"
         )
         described = escape(machine.settings.get("description", ""))
         st.caption(f"{count(status.clips, 'clip')}. {described}")
-    state.markdown(" ".join(_badges(status)))
-    if status.recent:
-        with recent.container(gap=None, key=f"strip_{machine.id}"):
-            st.markdown(_strip(status.recent))
-            st.caption(f"Last {count(len(status.recent), 'verdict')}, oldest first")
+        if status.recent:
+            with st.container(key=f"strip_{machine.id}"):
+                last = f"The last {count(len(status.recent), 'verdict')}, oldest first."
+                st.markdown(_strip(status.recent), help=last)
+    with state.container(gap="xxsmall"):
+        st.markdown(" ".join(_badges(status)))
+        if status.condition.state:
+            st.markdown(escape(status.condition.reason))
+            if status.need is not Need.NOTHING or status.still_learning:
+                st.markdown(f"**Next:** {escape(_next_step(status))}")
     with actions.container(horizontal=True, horizontal_alignment="right", gap="xsmall"):
         page, verb = _NEXT_STEPS.get(status.need, ("review", "Review"))
         kind = "secondary" if status.need is Need.NOTHING else "primary"
@@ -76,27 +82,30 @@ def _row(workspace: Workspace, status: Status) -> None:
         machine_settings(workspace, machine)
 
 
+def _next_step(status: Status) -> str:
+    condition = status.condition
+    if condition.overdue or condition.still_learning:
+        return condition.next_step
+    return {
+        Need.ANOMALOUS: "Listen to the earlier alarms.",
+        Need.CHECK: "Look over the doubtful clips when you have time.",
+        Need.SCORING: "Wait for the last verdicts.",
+        Need.CHOICE_OF_MODEL: "Choose which model is to give the verdicts.",
+    }.get(status.need, condition.next_step)
+
+
 def _badges(status: Status) -> list[str]:
-    badges = []
-    if status.need is Need.STOPPED:
-        when = "" if status.stopped_now else f": {count(status.waiting[STOPPED], 'clip')}"
-        badges.append(f":violet-badge[**{verdict_words(STOPPED)}{when}**]")
-    if status.drift:
-        badges.append(
-            f":red-badge[:material/trending_up: Drifting since {status.drift.start:%d %b}]"
-        )
-    badges += outcome_counts(
-        {k: n for k, n in status.waiting.items() if k not in (STOPPED, *QUIET)}
-    )
+    # The state is not green while it may be about to change.
+    is_settled = status.condition.state != "ok" or not status.unscored
+    badges = state_badges(status.condition) if is_settled else []
+    if waiting := sum(number for kind, number in status.waiting.items() if kind not in QUIET):
+        badges.append(f":gray-badge[{count(waiting, 'clip')} to review]")
     if status.unscored:
         badges.append(f":gray-badge[:material/hourglass_top: {status.unscored:,} not scored yet]")
-    if status.still_learning:
-        badges.append(verdict_badge(LEARNING))
     if status.machine.model_id is None:
         badges.append(f":gray-badge[{'No model yet' if status.clips else 'No recordings yet'}]")
-    elif not badges:
-        quiet = ":green-badge[● Nothing to review]"
-        badges.append(quiet if status.recent else ":gray-badge[No new clips yet]")
+    elif status.condition.state is None and not status.unscored:
+        badges.append(":gray-badge[No new clips yet]")
     if status.has_proposal:
         badges.append(":orange-badge[:material/help: New model misses faults]")
     elif status.out_of_date:

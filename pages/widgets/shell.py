@@ -22,7 +22,7 @@ PAGES = {
         ("Machines", "factory", "What do I monitor, and what needs me?"),
         ("Clips", "library_music", "What did I bring, and which are the healthy ones?"),
         ("Train", "model_training", "Learn the healthy sound, and see how far to trust it."),
-        ("Review", "fact_check", "Which clips are worst, and do I agree with the verdicts?"),
+        ("Review", "fact_check", "What is wrong with it, and do I agree?"),
     ),
     "Look closer": (
         ("Explain", "troubleshoot", "Why was this clip flagged?"),

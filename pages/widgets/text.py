@@ -3,8 +3,9 @@
 import re
 from collections.abc import Mapping
 
-from asd_core.figures.outcomes import OUTCOME_STYLES
+from asd_core.figures.outcomes import OUTCOME_STYLES, STATE_STYLES
 from asd_core.model.outcome import LEARNING, OUTCOMES, STOPPED, outcome
+from asd_core.monitor.condition import Condition
 from asd_core.workspace.clips import LABEL_WORDS as LABEL_WORDS
 
 _BADGE_COLOURS = {
@@ -14,6 +15,7 @@ _BADGE_COLOURS = {
     STOPPED: "violet",
     LEARNING: "blue",
 }
+_STATE_COLOURS = {"urgent": "red", "alert": "red", "watch": "orange", STOPPED: "violet"}
 # An empty directive ends a run of text, and so any emoji code, arrow or bare link within it.
 _BREAK = ":small[]"
 
@@ -49,6 +51,19 @@ def outcome_counts(counts: Mapping[str, int]) -> list[str]:
         for each in OUTCOMES
         if counts.get(each)
     ]
+
+
+def state_badges(condition: Condition) -> list[str]:
+    """Markdown. Green only where a model that can hear faults has lately heard none."""
+    badges, state = [], condition.state
+    if state and not (state == "ok" and condition.still_learning):
+        colour = _STATE_COLOURS.get(state, "gray" if condition.overdue else "green")
+        badges.append(f":{colour}-badge[**{STATE_STYLES[state].label}**]")
+    if condition.still_learning:
+        badges.append(verdict_badge(LEARNING))
+    if condition.overdue:
+        badges.append(":orange-badge[:material/schedule: Overdue]")
+    return badges
 
 
 def count(number: int, noun: str) -> str:

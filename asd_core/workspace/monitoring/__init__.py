@@ -1,0 +1,1 @@
+"""The state and the cases of a workspace's machines, and what people decide of them."""

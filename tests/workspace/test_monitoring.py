@@ -1,0 +1,122 @@
+import json
+from datetime import datetime
+
+import numpy as np
+import pytest
+
+from asd_core.audio.sound import Audio
+from asd_core.audio.sources import Source
+from asd_core.cli.main import main
+from asd_core.model.records import Cause
+from asd_core.monitor.track import Track
+from asd_core.workspace import demo, review
+from asd_core.workspace.importing import import_recordings
+from asd_core.workspace.monitoring.cases import cases, clip_ids
+from asd_core.workspace.monitoring.tracking import condition, follow, state_spans
+from asd_core.workspace.review import Need
+from asd_core.workspace.scoring import score_machine
+
+
+@pytest.fixture
+def add(trained, wav):
+    """Adds and scores a clip for each day of March. By default its bearing is worn."""
+
+    def go(*days, fault="bearing"):
+        sounds = (Source(f"2025-03-{d:02}.wav", wav(70 + d, fault=fault, severity=1)) for d in days)
+        added = import_recordings(trained, list(sounds), 1).clip_ids
+        score_machine(trained, 1)
+        return added
+
+    return go
+
+
+def state(workspace):
+    return condition(workspace, workspace.machines.get(1)).state
+
+
+def test_a_worsening_machine_comes_first_in_the_fleet_with_one_case(trained, add):
+    trained.machines.add("A new one")
+    assert [status.need for status in review.fleet(trained)] == [Need.WATCH, Need.RECORDINGS]
+    added = add(2, 3, 4)
+    assert review.fleet(trained)[0].need == Need.ALERT
+    (case,) = cases(trained, trained.machines.get(1))
+    assert (case.started, case.is_present) == (datetime(2025, 3, 1), True)
+    assert clip_ids(trained, case) == [19, *added]
+    assert [span[2] for span in state_spans(trained, 1)] == ["watch", "alert"]
+
+
+def test_a_kept_track_is_what_following_afresh_gives_after_any_change(trained, add):
+    def told():
+        track = follow(trained, trained.models.get(1))
+        return repr(track), cases(trained, trained.machines.get(1)), state_spans(trained, 1)
+
+    changes = [
+        lambda: add(5, 6),
+        lambda: add(3),
+        lambda: add(9, fault=""),
+        lambda: trained.clips.review(20, "", keep=False),
+        lambda: trained.clips.annotate([21], recorded=datetime(2025, 4, 1)),
+        lambda: trained.delete_clips([22]),
+        lambda: trained.clips.label([19], "noise"),
+        lambda: trained.models.set_false_alarm_rate(trained.models.get(1), 0.01),
+    ]
+    seen = [told()]
+    for change in changes:
+        change()
+        seen.append(told())
+        trained.catalogue.rows("DELETE FROM tracks")
+        assert told() == seen[-1] != seen[-2]
+
+
+def test_a_new_clip_costs_one_step(trained, add, monkeypatch):
+    state(trained)
+    steps, step = [], Track.add
+    monkeypatch.setattr(Track, "add", lambda *given: steps.append(given) or step(*given))
+    add(2)
+    assert state(trained) == state(trained) == "alert"
+    assert len(steps) == 1
+
+
+def test_a_machine_is_stopped_only_until_it_is_heard_running(trained, add):
+    hiss = 1e-4 * np.random.default_rng(0).standard_normal(16_000, np.float32)
+    import_recordings(trained, Source("2025-03-20.wav", Audio(hiss, 16_000).encoded()), 1)
+    score_machine(trained, 1)
+    assert review.fleet(trained)[0].need == Need.STOPPED
+    review.decide(trained, trained.clips.get(20), "", Cause.STOPPED)
+    assert state(trained) == "watch"
+    trained.undo.take_back(1, trained.undo.last(1))
+    add(21, 22, fault="")
+    assert state(trained) == "ok"
+
+
+def test_the_status_command(trained, add, capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as ended:
+            main(["status", *arguments])
+        return ended.value.code, capsys.readouterr()
+
+    assert run("--fail-on", "alert")[0] == 0
+    add(2, 3)
+    code, said = run("fan", "--json", "--fail-on", "watch")
+    line = json.loads(said.out)
+    assert (code, line["state"], line["overdue"], line["cases"][0]["clips"]) == (
+        3,
+        "alert",
+        True,
+        3,
+    )
+    assert run()[1].out.startswith("Fan: alert, overdue\n")
+    code, said = run("Pump")
+    assert (code, "Choose from Fan" in said.err) == (2, True)
+
+
+def test_the_demos_fan_wears_and_no_users_machine_is_touched(workspace):
+    own = workspace.machines.add("Synthetic fan")
+    fan = demo.start_demo(workspace)
+    demo.demo_task(workspace, lambda *_: None, machine_id=fan.id, number=0)
+    fan = workspace.machines.get(fan.id)
+    status = review.status(workspace, fan)
+    assert (fan.synthetic, status.need, status.out_of_date) == (True, Need.ALERT, False)
+    assert not status.condition.overdue
+    assert len(cases(workspace, fan)) == 1
+    assert workspace.clips.count(own.id) == 0
