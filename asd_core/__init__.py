@@ -7,10 +7,26 @@ from asd_core.errors import AsdError
 
 if TYPE_CHECKING:
     from asd_core.api import Model, load_model, train
+    from asd_core.audio.recording import Recording
+    from asd_core.estimator import SoundDetector as SoundDetector
+    from asd_core.evaluating import evaluate
+    from asd_core.evaluation.datasets.own import Round
     from asd_core.explain.fault_frequencies import Bearing, Mechanics
     from asd_core.explain.timbre_table import timbre
 
-__all__ = ["AsdError", "Bearing", "Mechanics", "Model", "load_model", "timbre", "train"]
+# Without SoundDetector, so that `import *` needs no extra.
+__all__ = [
+    "AsdError",
+    "Bearing",
+    "Mechanics",
+    "Model",
+    "Recording",
+    "Round",
+    "evaluate",
+    "load_model",
+    "timbre",
+    "train",
+]
 
 # Imported on first use, so that `asd --help` and each command load only what they need.
 _HOMES = {
@@ -18,6 +34,10 @@ _HOMES = {
     "Mechanics": "explain.fault_frequencies",
     "load_model": "api",
     "Model": "api",
+    "Recording": "audio.recording",
+    "Round": "evaluation.datasets.own",
+    "SoundDetector": "estimator",
+    "evaluate": "evaluating",
     "timbre": "explain.timbre_table",
     "train": "api",
 }

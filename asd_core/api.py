@@ -6,12 +6,14 @@ Each call imports what it needs, so that scoring one clip never waits for traini
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from asd_core.arrays import Array
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import PathLike, Paths, find_sources, one_source
 from asd_core.audio.windows import Stretch
-from asd_core.detectors.registry import DEFAULT_DETECTOR
+from asd_core.detectors.registry import DEFAULT_DETECTOR, NameOrClass, detector_name
 from asd_core.metadata.facts import clip_facts
 from asd_core.model.file import parse_model, read_model, save_model
 from asd_core.model.model import TrainedModel
@@ -90,6 +92,12 @@ class Model(TrainedModel):
         why = explain_recording(self, source, at_s, exclude, rpm=clip_facts([source.name])[0].rpm)
         return why.with_mechanics(mechanics)
 
+    def embed(self, paths: Paths, *, jobs: int | None = None) -> Array:
+        """(recordings, features) in the detector's own space. An unusable one's row is NaN."""
+        from asd_core.verdict.embedding import embed_all
+
+        return embed_all(self, find_sources(paths), jobs)
+
     def filter(self, path: PathLike) -> Audio:
         """A recording through the model's filter; without one, through one for listening only."""
         from asd_core.explain.listening import filter_recording
@@ -99,10 +107,13 @@ class Model(TrainedModel):
     def save(self, path: str | os.PathLike[str], *, with_audio: bool = False) -> None:
         save_model(self, path, with_audio=with_audio)
 
+    def _repr_html_(self) -> str:
+        return resolve_name("asd_core.figures.notebook:model_html")(self)
+
 
 def train(
     paths: Paths,
-    detector: str = DEFAULT_DETECTOR,
+    detector: NameOrClass = DEFAULT_DETECTOR,
     filter: str = "auto",
     *,
     clean: Paths = (),
@@ -128,7 +139,7 @@ def train(
     from asd_core.training.train import Method, train_on
 
     method = Method(
-        detector,
+        detector_name(detector),
         filter,
         preset,
         settings,
@@ -150,7 +161,10 @@ def train(
     return Model.of(train_on(healthy, method, extras, progress or silent, warnings))
 
 
-def load_model(path: str | os.PathLike[str]) -> Model:
+def load_model(path: str | os.PathLike[str], *, detector: NameOrClass | None = None) -> Model:
+    """`detector` is the class that it was trained with, where no installed package has that."""
+    if detector is not None:
+        detector_name(detector)
     return Model.of(read_model(path))
 
 

@@ -1,4 +1,4 @@
-"""Where recordings come from: files, folders, zips and uploads."""
+"""Where recordings come from: files, folders, zips, uploads and arrays."""
 
 import hashlib
 import io
@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from zipfile import ZipInfo
 
 from asd_core.atomic import is_stream
 from asd_core.audio import kinds, zips
 from asd_core.audio.folders import list_folder
+from asd_core.audio.recording import Recording
 from asd_core.errors import AsdError, PassedOverWarning, UnreadableFileError, UnusableAudioError
 
 _GIVE_RECORDINGS = "Give sound files, or folders or zips of them."
@@ -76,7 +77,7 @@ class DecoderStream:
             return -1
 
 
-PathLike = str | os.PathLike[str] | Source
+PathLike = str | os.PathLike[str] | Source | Recording | IO[bytes]
 Paths = PathLike | Iterable[PathLike]
 
 
@@ -91,11 +92,43 @@ def find_sources(paths: Paths) -> list[Source]:
     return [source for source in found if not source.is_passed_over]
 
 
-def each_path(paths: Paths) -> Iterable[PathLike]:
-    return [paths] if isinstance(paths, str | os.PathLike | Source) else paths
+def each_path(paths: Paths) -> Iterator[str | os.PathLike[str] | Source]:
+    """What is in memory without a name is called by its place, as in "recording 3"."""
+    is_one = isinstance(paths, str | bytes) or hasattr(paths, "read")
+    given = paths if isinstance(paths, Iterable) and not is_one else [paths]
+    for number, each in enumerate(given, 1):
+        if isinstance(each, str | os.PathLike | Source):
+            yield each
+        elif isinstance(each, Recording):
+            yield Source(str(each.name or f"recording {number}"), each.encoded())
+        elif hasattr(each, "read"):
+            yield _open_file(each, f"recording {number}")
+        else:
+            raise AsdError(
+                f"Recordings are given as paths or open binary files, not as {type(each).__name__}"
+                ". Samples need their rate: give asd_core.Recording(samples, rate) for each clip."
+            )
 
 
-def sources_in(path: PathLike) -> list[Source]:
+def _open_file(file: Any, otherwise: str) -> Source:
+    """Read from its start and left where it was, so that it can be given twice."""
+    name = getattr(file, "name", None)
+    name = _file(name).name if isinstance(name, str | os.PathLike) and name else otherwise
+    if isinstance(file, io.TextIOBase):
+        raise AsdError(f'{name} is open as text. Open it with "rb".')
+    try:
+        if not file.seekable():
+            return Source(name, file.read())
+        place = file.tell()
+        file.seek(0)
+        content = file.read()
+        file.seek(place)
+    except (OSError, ValueError) as error:
+        raise AsdError(f'{name} could not be read ({error}). Open it with "rb".') from error
+    return Source(name, content)
+
+
+def sources_in(path: str | os.PathLike[str] | Source) -> list[Source]:
     """With what is passed over. A folder or zip that holds no recordings stands for itself."""
     if isinstance(path, Source):
         given, found = path, _expand(path)
@@ -146,7 +179,7 @@ def refusing_all_empty(sources: list[Source]) -> list[Source]:
 def one_source(path: PathLike) -> Source:
     sources = find_sources(path)
     if len(sources) != 1:
-        name = path.name if isinstance(path, Source) else path
+        name = path if isinstance(path, str | os.PathLike) else getattr(path, "name", "This")
         raise AsdError(f"{name} holds {len(sources)} recordings. Name exactly one.")
     return sources[0]
 

@@ -49,7 +49,7 @@ def performance(scores: Array, verdicts: Array, faulty: Array) -> Performance | 
         int(np.sum(~faulty)),
         int(np.sum(faulty)),
         (alarms[0], caught[0]),
-        metrics.Estimate.of(metrics.auc(scores, faulty, weights)),
+        metrics.Estimate.of(metrics.auc(scores, faulty, weights), np.bincount(faulty).min()),
         float(metrics.partial_auc(scores, faulty, once)[0]),
         float(metrics.f_measure(flagged, faulty, once)[0]),
         _point(flagged, faulty),

@@ -5,6 +5,7 @@ draw, so a weight of 0 leaves a clip out. Results are (draws,), from 0 to 1, and
 lacks the clips that the metric needs. A NaN score is an unusable clip, and is ranked wrongly.
 """
 
+import math
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from asd_core.arrays import Array
 
 DRAWS = 1000
 PARTIAL_FALSE_ALARMS = 0.1
+_Z_SQUARED = 1.96**2
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,26 @@ class Estimate:
     high: float
 
     @classmethod
-    def of(cls, draws: Array) -> "Estimate":
-        """From draws of which the first is the clips as they are."""
-        low, high = np.quantile(draws, [0.025, 0.975])
-        return cls(float(draws[0]), float(low), float(high))
+    def of(cls, draws: Array, count: float = math.inf, *, least: float = 0) -> "Estimate":
+        """From draws of which the first is the clips as they are, of a figure from `least` to 1.
+
+        Resampling cannot show an outcome that none of `count` independent recordings had. So the
+        interval also takes in z² more of them, all wrong or all right: at 0 and 1 it is Wilson's.
+        """
+        value, unseen = float(draws[0]), _Z_SQUARED / (count + _Z_SQUARED)
+        low, high = np.nanquantile(draws, [0.025, 0.975]).tolist()
+        return cls(
+            value,
+            min(low, value - unseen * (value - least)),
+            max(high, value + unseen * (1 - value)),
+        )
 
     def __str__(self) -> str:
         return f"{100 * self.value:.1f} ({100 * self.low:.1f}–{100 * self.high:.1f})"
+
+    def signed(self) -> str:
+        """As a difference is written."""
+        return f"{100 * self.value:+z.1f} ({100 * self.low:+z.1f} to {100 * self.high:+z.1f})"
 
 
 def resample(

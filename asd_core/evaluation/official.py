@@ -1,4 +1,4 @@
-"""Each data set's official metrics, with intervals over test clips and seeds together."""
+"""Each data set's official metrics, for many resamplings of its test clips at once."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,9 +7,7 @@ import numpy as np
 
 from asd_core.arrays import Array
 from asd_core.evaluation import metrics
-from asd_core.evaluation.datasets import Layout
-from asd_core.evaluation.metrics import Estimate
-from asd_core.evaluation.runs import Run
+from asd_core.evaluation.datasets.records import Layout
 
 OVERALL = "All"
 DOMAINS = ("source", "target")
@@ -46,7 +44,12 @@ def unit_terms(
         terms["Best F"] = [metrics.best_f_measure(scores, faulty, weights)]
     for name, among in zip(_RATES, (~faulty, faulty), strict=True):
         terms[name] = [metrics.share(flagged, weights * among)]
-    return terms
+    return {
+        name: values
+        for name, values in terms.items()
+        # Where the clips are all of one class, only that class's rate can be had.
+        if values and not np.isnan(values).any() and (name in _RATES or 0 < faulty.mean() < 1)
+    }
 
 
 def combine(layout: Layout, machines: dict[str, list[Terms]]) -> dict[str, dict[str, Array]]:
@@ -69,32 +72,3 @@ def combine(layout: Layout, machines: dict[str, list[Terms]]) -> dict[str, dict[
     if is_harmonic:
         return rows | {OVERALL: row([terms for units in machines.values() for terms in units])}
     return rows | {OVERALL: row([{n: [v] for n, v in each.items()} for each in rows.values()])}
-
-
-def estimates(layout: Layout, runs: Sequence[Run]) -> dict[str, dict[str, Estimate]]:
-    """Of one system's runs on labelled units: by machine, then by metric. Values are means over
-    the seeds; each bootstrap draw takes new test clips and new seeds."""
-    rng = np.random.default_rng(0)
-    weights: dict[str, Array] = {}
-    by_seed: dict[int, dict[str, list[Terms]]] = defaultdict(lambda: defaultdict(list))
-    for run in runs:
-        test, outcome = run.unit.test, run.outcome
-        if str(run.unit) not in weights:
-            weights[str(run.unit)] = metrics.resample([(p.faulty, p.domain) for p in test], rng)
-        faulty = np.array([probe.faulty for probe in test])
-        terms = unit_terms(
-            layout,
-            np.array(outcome.scores, float),
-            metrics.counted_as_alarm(np.array(outcome.verdicts), faulty),
-            faulty,
-            np.array([probe.domain for probe in test]),
-            weights[str(run.unit)],
-        )
-        by_seed[run.seed][run.unit.kind].append(terms)
-    tables = [combine(layout, machines) for machines in by_seed.values()]
-    seeds = metrics.resample([0] * len(tables), rng).T
-
-    def over_seeds(machine: str, name: str) -> Estimate:
-        return Estimate.of(np.mean([table[machine][name] for table in tables] * seeds, axis=0))
-
-    return {m: {name: over_seeds(m, name) for name in row} for m, row in tables[0].items()}

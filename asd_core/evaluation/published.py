@@ -130,12 +130,12 @@ PUBLISHED = (
 
 
 def _paper(detector: str) -> System:
-    return System(detector, detector, preset="paper")
+    return System(detector, detector, preset="paper", as_written=True)
 
 
 def _timbre(detector: str, *, tfs: bool = False) -> System:
     name = f"{detector} {'with' if tfs else 'without'} TFS"
-    return System(name, detector, preset="paper", settings={"tfs": tfs})
+    return System(name, detector, preset="paper", settings={"tfs": tfs}, as_written=True)
 
 
 PAPER_TABLES = {
@@ -144,7 +144,9 @@ PAPER_TABLES = {
         "DCASE 2025",
         (
             _paper("autoencoder"),
-            System("filtered-ae without its filter", "filtered-ae", "none", "paper"),
+            System(
+                "filtered-ae without its filter", "filtered-ae", "none", "paper", as_written=True
+            ),
             _paper("filtered-ae"),
         ),
     ),

@@ -1,22 +1,28 @@
 """Trains and scores every unit of a data set, for each system and seed."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import Any
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import partial
+from uuid import uuid4
 
-from asd_core.api import train
 from asd_core.arrays import spread_evenly
 from asd_core.audio.parcels import Parcel
 from asd_core.audio.sources import Source
 from asd_core.batch.journal import Journal, code_digest, key_of
 from asd_core.batch.parallel import core_count, parallel_map
-from asd_core.errors import AsdError, UnusableAudioError
-from asd_core.evaluation.datasets import Dataset, Unit
+from asd_core.detectors.registry import NameOrClass, detector_name
+from asd_core.errors import AsdError
+from asd_core.evaluation.datasets.own import content_of
+from asd_core.evaluation.datasets.records import Dataset, Unit
+from asd_core.evaluation.whole_clips import assess_whole
+from asd_core.metadata.facts import ClipFacts
 from asd_core.metadata.naming import path_parts
 from asd_core.model.records import Assessment
 from asd_core.progress import Progress, silent
-from asd_core.training.fitting import Plan
-from asd_core.training.train import make_plan
+from asd_core.training.fitting import Extras, Plan
+from asd_core.training.given import healthy_recordings
+from asd_core.training.train import Method, train_on
 from asd_core.verdict.scoring import assess_all
 
 _MOST_CLIPS_OF_ANOTHER_MACHINE = 200
@@ -27,18 +33,30 @@ class System:
     """A column of results: a detector, and how it is trained."""
 
     name: str
-    detector: str
+    detector: NameOrClass
     filter: str = "auto"
     preset: str = "quick"
     settings: Mapping[str, object] = field(default_factory=dict)
     filter_settings: Mapping[str, object] = field(default_factory=dict)
     false_alarm_rate: float = 0.05
+    as_written: bool = False
+    """Without the product's rules: every clip trains, each is one window, and the threshold alone
+    decides."""
+
+    def method(self, seed: int = 0) -> Method:
+        return Method(
+            detector_name(self.detector),
+            self.filter,
+            self.preset,
+            self.settings,
+            self.filter_settings,
+            false_alarm_rate=self.false_alarm_rate,
+            seed=seed,
+        )
 
     @property
     def plan(self) -> Plan:
-        return make_plan(
-            self.detector, self.filter, self.preset, self.settings, self.filter_settings
-        )
+        return self.method().plan()
 
     @property
     def supervised(self) -> bool:
@@ -56,6 +74,8 @@ class Outcome:
     scores: Sequence[float | None] = ()
     verdicts: Sequence[str] = ()
     failure: str = ""
+    thresholds: Sequence[float] = ()
+    causes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -73,8 +93,11 @@ class _Job:
     recordings: dict[str, Parcel]
     """train, clean, noise and test."""
     others: dict[str, Parcel]
+    train_facts: tuple[ClipFacts, ...]
+    rpms: tuple[float | None, ...]
+    halves: tuple[int, ...]
     faulty: tuple[bool, ...]
-    """Given to supervised systems alone."""
+    """Given to supervised systems alone, which learn the faults in one half and score the other."""
 
 
 def run_all(
@@ -97,10 +120,12 @@ def run_all(
         outcomes = {place: Outcome(**known[key]) for place, key in enumerate(keys) if key in known}
     missing = [place for place in range(len(wanted)) if place not in outcomes]
     progress(len(outcomes) / len(wanted), "Training and scoring")
+    cores = jobs or core_count()
+    workers = max(1, min(cores, len(missing)))
     done = parallel_map(
-        _run,
+        partial(_run, 1 if cluster else cores // workers),
         (_job(dataset, *wanted[place]) for place in missing),
-        jobs=max(1, min(jobs or core_count(), len(missing))),
+        jobs=workers,
         processes=True,
         cluster=cluster,
     )
@@ -114,31 +139,34 @@ def run_all(
 
 
 def _contents(dataset: Dataset, progress: Progress) -> dict[str, str]:
-    """For each unit, a digest of its recordings' names, order and bytes."""
+    """For each unit, a digest of its recordings' names, order, bytes and facts."""
 
     def identity(source: Source) -> tuple[str, str]:
-        try:
-            return path_parts(source.name)[-1], source.content_hash()
-        except UnusableAudioError:
-            return source.name, ""
+        return path_parts(source.name)[-1], content_of(source)
 
     contents = {}
     for place, unit in enumerate(dataset.units):
         progress(place / len(dataset.units), "Checking the recordings against earlier runs")
         parts = _recordings(unit).values()
-        contents[str(unit)] = key_of([list(parallel_map(identity, part)) for part in parts])
+        contents[str(unit)] = key_of(
+            [list(parallel_map(identity, part)) for part in parts],
+            unit.train_facts,
+            [probe.rpm for probe in unit.test],
+        )
     return contents
 
 
 def _key(system: System, unit: Unit, seed: int, contents: dict[str, str]) -> str:
+    module = system.plan.detector.__module__
     return key_of(
         code_digest(),
-        code_digest(system.plan.detector.__module__),
+        # Nothing can tell whether a class that was typed into a notebook has changed.
+        code_digest(module) if getattr(sys.modules[module], "__file__", None) else uuid4(),
         asdict(system) | {"name": ""},
         seed,
         contents[str(unit)],
         system.takes("others") and contents,
-        system.supervised and [probe.faulty for probe in unit.test],
+        system.supervised and [[probe.faulty for probe in unit.test], _halves(unit)],
     )
 
 
@@ -147,38 +175,65 @@ def _recordings(unit: Unit) -> dict[str, Sequence[Source]]:
     return {"train": unit.train, "clean": unit.clean, "noise": unit.noise, "test": test}
 
 
+def _halves(unit: Unit) -> tuple[int, ...]:
+    """Groups are dealt in turn, so that no fault is scored by a model that learned its twin."""
+    places: dict[bool | None, dict[str, int]] = {False: {}, True: {}, None: {}}
+    return tuple(
+        places[probe.faulty].setdefault(probe.origin, len(places[probe.faulty])) % 2
+        for probe in unit.test
+    )
+
+
 def _job(dataset: Dataset, system: System, unit: Unit, seed: int) -> _Job:
-    others = {
-        str(other): Parcel.of(
-            other.train[index]
-            for index in spread_evenly(len(other.train), _MOST_CLIPS_OF_ANOTHER_MACHINE)
-        )
-        for other in (dataset.units if system.takes("others") else ())
-        # MIMII's other noise levels hold this very machine again.
-        if other is not unit and other.train and other.noise_level == unit.noise_level
-    }
-    recordings = {role: Parcel.of(sources) for role, sources in _recordings(unit).items()}
-    faulty = tuple(bool(probe.faulty) for probe in unit.test) if system.supervised else ()
-    return _Job(system, seed, recordings, others, faulty)
+    def lent(other: Unit) -> Parcel:
+        most = len(other.train) if system.preset == "paper" else _MOST_CLIPS_OF_ANOTHER_MACHINE
+        return Parcel.of(other.train[index] for index in spread_evenly(len(other.train), most))
+
+    lenders = dataset.others(unit) if system.takes("others") else []
+    return _Job(
+        system,
+        seed,
+        {role: Parcel.of(sources) for role, sources in _recordings(unit).items()},
+        {other.individual: lent(other) for other in lenders},
+        unit.train_facts,
+        tuple(probe.rpm for probe in unit.test),
+        _halves(unit) if system.supervised else (0,) * len(unit.test),
+        tuple(bool(probe.faulty) for probe in unit.test) if system.supervised else (),
+    )
 
 
-def _run(job: _Job) -> Outcome:
+def _run(cores: int, job: _Job) -> Outcome:
     recordings = {role: parcel.open() for role, parcel in job.recordings.items()}
-    healthy, test = recordings.pop("train"), recordings.pop("test")
-    options: dict[str, Any] = asdict(job.system) | recordings
-    options["others"] = {name: parcel.open() for name, parcel in job.others.items()}
-    del options["name"]
-    # A supervised system learns the faults in one half of the test clips, and scores the other.
-    folds = 2 if job.faulty else 1
-    assessments: dict[int, Assessment] = {}
+    others = {name: parcel.open() for name, parcel in job.others.items()}
+    extras = Extras(recordings["clean"], recordings["noise"], others=others)
     try:
-        for fold in range(folds):
-            faults = [test[i] for i, faulty in enumerate(job.faulty) if faulty and i % 2 != fold]
-            model = train(healthy, **options, faults=faults, seed=job.seed)
-            places = range(fold, len(test), folds)
-            found = assess_all(model, test[fold::folds], jobs=1)
-            assessments |= dict(zip(places, found, strict=True))
+        by_place = dict(_assessments(job, recordings["train"], recordings["test"], extras, cores))
     except AsdError as error:
         return Outcome(failure=str(error))
-    ordered = [assessments[place] for place in range(len(test))]
-    return Outcome([each.score for each in ordered], [each.verdict for each in ordered])
+    ordered = [by_place[place] for place in sorted(by_place)]
+    return Outcome(
+        [each.score for each in ordered],
+        [each.verdict for each in ordered],
+        thresholds=[each.threshold for each in ordered],
+        causes=[str(each.cause) for each in ordered],
+    )
+
+
+def _assessments(
+    job: _Job, train: Sequence[Source], test: Sequence[Source], extras: Extras, cores: int
+) -> Iterator[tuple[int, Assessment]]:
+    healthy = healthy_recordings(train, None, (), {})
+    if job.train_facts:
+        healthy = [replace(h, facts=f) for h, f in zip(healthy, job.train_facts, strict=True)]
+    for half in sorted(set(job.halves)):
+        faults = [
+            test[i] for i, faulty in enumerate(job.faulty) if faulty and job.halves[i] != half
+        ]
+        model = train_on(healthy, job.system.method(job.seed), replace(extras, faults=faults))
+        places = [place for place, each in enumerate(job.halves) if each == half]
+        sources, rpms = [test[place] for place in places], [job.rpms[place] for place in places]
+        if job.system.as_written:
+            found: Iterator[Assessment] = parallel_map(assess_whole, sources, model, jobs=cores)
+        else:
+            found = assess_all(model, sources, rpms=rpms, jobs=cores)
+        yield from zip(places, found, strict=True)

@@ -9,14 +9,14 @@ from pathlib import Path
 
 from asd_core.atomic import write_atomically
 from asd_core.errors import AsdError
-from asd_core.evaluation.datasets import Layout, Probe, Unit
+from asd_core.evaluation.datasets.records import OWN, Layout, Probe, Unit
 from asd_core.evaluation.runs import Run
 
 
 def write_submissions(folder: Path, layout: Layout, runs: Iterable[Run]) -> None:
     """In a folder for each system and seed. A supervised system has seen labels, so gets none."""
     for run in runs:
-        if layout == "MIMII" or run.outcome.failure or run.system.supervised:
+        if layout in ("MIMII", OWN) or run.outcome.failure or run.system.supervised:
             continue
         place = folder / _safe(run.system.name) / f"seed_{run.seed}"
         make_folder(place)

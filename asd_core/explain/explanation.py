@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from pkgutil import resolve_name
 from typing import Any
 
 from asd_core.arrays import Array
@@ -134,6 +135,10 @@ class Explanation:
     def with_mechanics(self, mechanics: Mechanics | None) -> "Explanation":
         """The same, with the causes and the summary that these mechanics give."""
         return replace(self, mechanics=mechanics)
+
+    def _repr_html_(self) -> str:
+        # By name, since figures stand above explanations, and only a notebook calls this.
+        return resolve_name("asd_core.figures.notebook:explanation_html")(self)
 
     def as_dict(self) -> dict[str, Any]:
         """For JSON: the words and measurements, without sound or curves."""

@@ -50,7 +50,7 @@ _PIECE = re.compile(
 _NOISE_LEVEL = re.compile(r"(-|min)?(\d+)_?dB(?:_\w+)?", re.IGNORECASE)
 _DCASE_2020 = re.compile(r"(?:(normal|anomaly)_)?(id_\d\d)_\d{8}")
 _DCASE = re.compile(r"(section_\d\d)_((?:[a-z]+_)*)\d{4}(?:_.*)?")
-_DCASE_FOLDER = re.compile(r"(?:(source|target)_)?(train|test|supplemental)")
+_DCASE_FOLDER = re.compile(r"(?:(source|target)_)?(train|test|supplemental)(?:_rename)?")
 _FILLER = _words(
     "recordings?|rec|audio|sounds?|clips?|samples?|data|dataset|files?|wavs?|flac|raw|new|old|"
     "train|training|test|testing|source|target|uploads?|exports?|archive|stereo|mono|folder|zoom|"

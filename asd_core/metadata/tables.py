@@ -48,6 +48,11 @@ def look_up(names: Sequence[str], table: "Table") -> list[dict[str, Any] | None]
     return found
 
 
+def column_cells(table: "Table", column: str) -> list[str]:
+    """Those that are filled in, under whichever heading the column has."""
+    return [record[column] for record in _records(_rows(table)).values() if column in record]
+
+
 def ignored_columns(table: "Table | None") -> str:
     """A sentence that names them, since one may be a known column under an unknown heading."""
     if table is None:

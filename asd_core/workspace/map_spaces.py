@@ -16,6 +16,7 @@ from asd_core.errors import UnusableAudioError
 from asd_core.features.frame_selection import FrameSelection, seven_values
 from asd_core.features.projection import principal_components
 from asd_core.features.timbre import DEFAULT_RECIPE
+from asd_core.verdict.embedding import MissingMicrophonesError, window_vector
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.focus import Focus, baseline_clips, focus_on, usual_clips, usual_intake
 from asd_core.workspace.models import ModelRecord
@@ -87,11 +88,11 @@ class ModelSpace(Space):
         if not found.windows:
             return {}
         source = self.workspace.clips.source(clip)
-        samples = model.window(source, found.worst_window.start_s, clip.excluded).samples
-        if len(samples) < len(model.intake.channels):
+        try:
+            vector = window_vector(model, source, found.worst_window.start_s, clip.excluded)
+        except MissingMicrophonesError:
             return {}
-        parts = [branch.detector.embed(branch.describe(samples)) for branch in model.branches]
-        return {"vector": np.concatenate(parts).astype(np.float32)}
+        return {"vector": vector}
 
 
 class TimbreSpace(Space):

@@ -14,10 +14,10 @@ from asd_core import AsdError
 from asd_core.audio.sound import Audio
 from asd_core.cli.main import main
 from asd_core.evaluation import runs
-from asd_core.evaluation.datasets import read_dataset
-from asd_core.evaluation.ground_truth import with_ground_truth
-from asd_core.evaluation.official import estimates
+from asd_core.evaluation.datasets.ground_truth import with_ground_truth
+from asd_core.evaluation.datasets.reading import read_dataset
 from asd_core.evaluation.published import PAPER_TABLES, PUBLISHED
+from asd_core.evaluation.results import tabulate
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones
 from benchmarks import protocol, sets
@@ -197,8 +197,8 @@ def test_ground_truth_labels_an_evaluation_set(tmp_path, evaluate, year):
 
 
 def test_only_what_changed_is_run_again(tmp_path, evaluate, monkeypatch):
-    folder, trained, train = make(tmp_path / "data", "2023", ["fan", "valve"]), [], runs.train
-    monkeypatch.setattr(runs, "train", lambda *a, **k: trained.append(k["seed"]) or train(*a, **k))
+    folder, trained, train = make(tmp_path / "data", "2023", ["fan", "valve"]), [], runs.train_on
+    monkeypatch.setattr(runs, "train_on", lambda *a: trained.append(a[1].seed) or train(*a))
     first = evaluate(folder)
     assert evaluate(folder) == first
     assert trained == [0, 0]
@@ -207,13 +207,68 @@ def test_only_what_changed_is_run_again(tmp_path, evaluate, monkeypatch):
     assert trained == [0, 0, 1, 0, 1]
 
 
-def test_intervals_allow_for_seeds(tmp_path):
-    (unit,) = read_dataset(make(tmp_path, "2020")).units
+def test_intervals_allow_for_seeds_and_for_how_few_the_clips_are(tmp_path):
+    dataset = read_dataset(make(tmp_path, "2020"))
+    (unit,) = dataset.units
     right = [float(probe.faulty) for probe in unit.test]
     outcomes = [runs.Outcome(s, ["normal"] * 8) for s in (right, [1 - each for each in right])]
     both = [runs.Run(runs.System("a", "bands"), unit, *each) for each in enumerate(outcomes)]
-    assert str(estimates("DCASE 2020", both[:1])["fan"]["AUC"]) == "100.0 (100.0–100.0)"
-    assert str(estimates("DCASE 2020", both)["fan"]["AUC"]) == "50.0 (0.0–100.0)"
+    # Wilson's interval for four out of four.
+    assert str(tabulate(dataset, both[:1]).rows[0].values["AUC"]) == "100.0 (51.0–100.0)"
+    assert str(tabulate(dataset, both).rows[0].values["AUC"]) == "50.0 (0.0–100.0)"
+
+
+def test_2021_is_known_however_its_test_folders_were_merged(tmp_path):
+    folder = make(tmp_path, "2021")
+    for domain in DOMAINS:
+        shutil.copytree(folder / f"fan/{domain}_test", folder / "fan/test", dirs_exist_ok=True)
+    beside = read_dataset(folder)
+    for domain in DOMAINS:
+        shutil.rmtree(folder / f"fan/{domain}_test")
+    alone = read_dataset(folder)
+    for found in (beside, alone):
+        assert (found.layout, found.development_set) == ("DCASE 2021", "DCASE 2021")
+        assert [len(unit.test) for unit in found.units] == [8]
+    assert "named as 2021's" in alone.remarks[0]
+    assert read_dataset(folder, year=2022).layout == "DCASE 2022 and later"
+    with pytest.raises(AsdError, match="not named as those of DCASE 2020"):
+        read_dataset(folder, year=2020)
+
+
+@pytest.mark.parametrize(
+    ("year", "layout", "copy"),
+    [
+        ("2020", "DCASE 2020", "{label}_id_05_{n:08}"),
+        ("2021", "DCASE 2021", "section_00_{domain}_test_{label}_{n:04}"),
+        ("2023", "DCASE 2022 and later", "section_00_{domain}_test_{label}_{n:04}"),
+    ],
+)
+def test_the_baselines_renamed_copies_label_an_evaluation_set(tmp_path, year, layout, copy):
+    folder = make(tmp_path / "eval_data" / "raw", f"{year} evaluation")
+    for n in range(8):
+        name = copy.format(n=7 - n, domain=DOMAINS[n % 2], label="anomaly" if n >= 4 else "normal")
+        put(folder / "fan" / "test_rename" / name, 10 + n, faulty=n >= 4)
+    found = read_dataset(folder)
+    (unit,) = found.units
+    assert (found.layout, found.development_set, unit.machine) == (layout, "", "fan")
+    test = sorted(unit.test, key=lambda probe: probe.file_name[-5])
+    assert [probe.faulty for probe in test] == [False] * 4 + [True] * 4
+    assert year == "2020" or [probe.domain for probe in test] == list(DOMAINS) * 4
+    assert not any("test_rename" in probe.source.name for probe in test)
+
+
+@pytest.mark.parametrize(
+    ("gone", "told", "left"),
+    [("anomaly", "all healthy", "False alarms"), ("normal", "all faulty", "Recall")],
+)
+def test_a_test_set_of_one_class_is_told_so(tmp_path, evaluate, gone, told, left):
+    folder = make(tmp_path / "data", "2023")
+    for file in folder.glob(f"fan/test/*_{gone}_*"):
+        file.unlink()
+    status, text = evaluate(folder)
+    assert (status, list(measured(tmp_path)["fan"].index)) == (0, [left])
+    assert told in text
+    assert "ground-truth" not in text
 
 
 def test_what_cannot_start_names_its_cause(tmp_path, evaluate):

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from asd_core.errors import AsdError
-from asd_core.evaluation.datasets import Dataset, Probe, Unit
+from asd_core.evaluation.datasets.records import Dataset, Probe, Unit
 from asd_core.metadata.cells import read_rows, yes_or_no
 from asd_core.metadata.naming import path_parts, without_suffix
 
@@ -21,7 +21,7 @@ def with_ground_truth(dataset: Dataset, path: Path) -> Dataset:
     folder = path.resolve().parent if path.name == _LABELS else path
 
     def labelled(unit: Unit) -> Unit:
-        if all(probe.faulty is not None for probe in unit.test):
+        if unit.labelled:
             return unit
         if dataset.layout == "DCASE 2020":
             lists = [path] if path.is_file() else sorted(path.rglob(_LIST_OF_2020))
