@@ -105,6 +105,12 @@ def test_a_copy_is_never_on_both_sides_and_unlabelled_files_are_named(folder, wr
         read_dataset(folder)
 
 
+def test_earlier_verdicts_in_the_folder_are_no_labels(folder):
+    (folder / "scores.csv").write_text("file,score,threshold,verdict\nOK/00.wav,9,7,anomalous\n")
+    with pytest.warns(match="scores.csv"):
+        assert held_out(read_dataset(folder, folds=2)) == [[0, 2, 4, 6], [1, 3, 5, 7]]
+
+
 def test_folds_never_lend_a_machine_to_itself_nor_part_a_faulty_take(folder, table, write):
     for n in range(4):
         write(f"fan 2/healthy/{n}.wav", sound(30 + n))

@@ -16,6 +16,7 @@ from asd_core.evaluation.datasets.records import Dataset, check_machines, full_n
 from asd_core.evaluation.datasets.splits import Split
 from asd_core.metadata.cells import Table
 from asd_core.metadata.facts import clip_facts
+from asd_core.metadata.naming import path_parts
 from asd_core.metadata.tables import column_cells, has_headings, ignored_columns
 
 Data = Paths | pd.DataFrame | Sequence[Round]
@@ -66,6 +67,9 @@ def _read(
     if year:
         raise AsdError("A year goes only with DCASE's own files, without a table or a split.")
     names_machines = table is not None and bool(column_cells(table, "machine"))
+    # A group is named by its path, and results that are passed on should hold no home folder.
+    root = "/".join(os.path.commonprefix([path_parts(full_name(s))[:-1] for s in sources]))
+    found = [(s, replace(f, group=f.group.removeprefix(f"{root}/"))) for s, f in found]
     dataset = read_labelled(found, split, folds, trust_machines=names_machines)
     told = f"Facts were read from {Path(table).name}." if isinstance(table, Path) else ""
     remarks = (told, ignored_columns(table), *dataset.remarks)
@@ -81,7 +85,8 @@ def _sources_and_table(data: Any, table: "Table | None") -> tuple[list[Source], 
     tables: list[Table] = [*files, *[data] * is_frame, *([] if table is None else [table])]
     if not tables:
         folders = (path for path in paths if isinstance(path, Path) and path.is_dir())
-        tables = [file for each in folders for file in each.glob("[!.]*.csv") if _is_table(file)]
+        lying = (file for each in folders for file in each.glob("[!.]*.csv"))
+        tables = [file for file in lying if _is_table(file) and not _holds_verdicts(file)]
     if len(tables) > 1:
         raise AsdError("There are two tables. Join them into one, and give it as the metadata.")
     if not tables:
@@ -100,6 +105,12 @@ def _listed(table: Table, home: Path) -> Sequence[Path]:
             "together with the table."
         )
     return paths
+
+
+def _holds_verdicts(table: Path) -> bool:
+    """A model's own word, from an earlier run, is no label."""
+    with table.open("rb") as file:
+        return b"threshold" in file.readline()
 
 
 def _is_table(path: Path) -> bool:
