@@ -24,6 +24,7 @@ class TrainingData:
     clean: Sequence[Arrays] = ()
     faults: Sequence[Arrays] = ()
     others: Mapping[str, Sequence[Arrays]] = field(default_factory=dict)
+    is_filtered: bool = False
     sittings: float = 1
     """How many separate occasions the healthy windows are worth."""
     vouched: Sequence[int] = ()

@@ -23,6 +23,8 @@ _STATED_RPM_STEPS = 8
 """A stated speed may be a nominal one, 3% off."""
 _LEAST_EVIDENCE = 0.45
 """A shift's correlation plus its lead over no shift. Background tones alone rarely reach it."""
+_LEAST_FROM_PULSES = 0.1
+_LEAST_AGREEMENT = 0.35
 _PLAINLY_ALIKE = 0.7
 _MOST_SPEEDS = 24
 _SIZE = scipy.fft.next_fast_len(len(ENVELOPE_HZ) + len(TONES_HZ) + 2 * MOST_STEPS, real=True)
@@ -50,6 +52,8 @@ class HeardSpeeds:
     """For each window, which of them it ran at."""
     usual_rpm: Array
     """One value: NaN where no healthy recording's speed was stated."""
+    is_tonal: Array
+    """One value: the healthy windows agree on their lines, so those are not the background's."""
 
     @cached_property
     def _spectra(self) -> Array:
@@ -57,14 +61,14 @@ class HeardSpeeds:
 
     def match(self, pattern: Array, rpm: float = np.nan, among: Array | None = None) -> SpeedMatch:
         """`among` lists the healthy speeds that count as heard; by default all do."""
-        scores = _correlations(pattern, self._spectra)
+        scores, pulses = _correlations(pattern, self._spectra)
         heard = self.speeds if among is None else self.speeds[among]
         stated = float(np.log(rpm / self.usual_rpm))
         if np.isfinite(stated):
             expected = np.clip((stated - self.speeds) / STEP, -MOST_STEPS, MOST_STEPS)
             lags = np.arange(-MOST_STEPS, MOST_STEPS + 1)
             scores[np.abs(lags - expected[:, None]) > _STATED_RPM_STEPS] = 0
-        best, steps, is_clear = _best_shift(scores)
+        best, steps, is_clear = _best_shift(scores, pulses, bool(self.is_tonal))
         speed = float(self.speeds[best] + steps * STEP)
         if np.isfinite(stated) and not (
             is_clear and abs(speed - stated) < _STATED_RPM_STEPS * STEP
@@ -78,7 +82,12 @@ class HeardSpeeds:
 
 
 def line_pattern(views: Arrays, spacing_hz: float) -> Array:
-    """A window's tones and envelope lines, side by side. `spacing_hz` is that of its fine view."""
+    """A window's tones and envelope lines, side by side. `spacing_hz` is that of its fine view.
+
+    Views that are matched many times may keep the result as their "lines".
+    """
+    if "lines" in views:
+        return views["lines"]
     # The root keeps one loud tone, which would match any other, from deciding alone.
     lines = np.sqrt(np.maximum(np.append(0, views["tones"]), 0))
     tones = less_local_mean(on_log_axis(lines, spacing_hz, TONES_HZ), 51)
@@ -107,10 +116,10 @@ def find_speeds(patterns: Array, rpms: Array) -> HeardSpeeds:
     speeds: list[float] = []
     spectra = np.empty((0, _SIZE // 2 + 1), np.complex64)
     member_of, rpm_at_zero = np.zeros(len(patterns), int), np.nan
-    for leader, _ in Counter(leaders.tolist()).most_common():
+    for leader, size in Counter(leaders.tolist()).most_common():
         pattern, speed, place = patterns[leaders == leader].sum(axis=0), 0.0, None
         if sums:
-            best, steps, _ = _best_shift(_correlations(_unit(pattern), spectra))
+            best, steps, _ = _best_shift(*_correlations(_unit(pattern), spectra), size > 2)
             speed = speeds[best] + steps * STEP
             stated = float(np.log(rpms[leader] / rpm_at_zero))
             speed = stated if abs(speed - stated) > _STATED_RPM_STEPS * STEP else speed
@@ -127,26 +136,37 @@ def find_speeds(patterns: Array, rpms: Array) -> HeardSpeeds:
         spectra[place] = scipy.fft.rfft(_unit(sums[place])).conj()
         member_of[leaders == leader] = place
     usual = np.quantile(np.take(speeds, member_of), 0.5, method="lower")
+    others = np.stack(sums)[member_of] - patterns
+    agreement = (others * patterns).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-3)
     return HeardSpeeds(
         np.stack([_unit(each) for each in sums]),
         np.subtract(speeds, usual),
         member_of,
         np.array(rpm_at_zero * np.exp(usual)),
+        np.array(np.median(agreement) >= _LEAST_AGREEMENT),
     )
 
 
-def _correlations(pattern: Array, conjugate_spectra: Array) -> Array:
-    """(speeds, shifts from -MOST_STEPS to MOST_STEPS)."""
-    circular = scipy.fft.irfft(scipy.fft.rfft(pattern) * conjugate_spectra, _SIZE)
-    return np.hstack([circular[:, -MOST_STEPS:], circular[:, : MOST_STEPS + 1]])
+def _correlations(pattern: Array, conjugate_spectra: Array) -> tuple[Array, Array]:
+    """(speeds, shifts from -MOST_STEPS to MOST_STEPS), and the envelope's part in that."""
+    both = np.stack([pattern, pattern])
+    both[1, : len(TONES_HZ)] = 0
+    circular = scipy.fft.irfft(scipy.fft.rfft(both)[:, None] * conjugate_spectra, _SIZE)
+    whole, pulses = np.dstack([circular[..., -MOST_STEPS:], circular[..., : MOST_STEPS + 1]])
+    return whole, pulses
 
 
-def _best_shift(scores: Array) -> tuple[int, float, bool]:
-    """A healthy speed, the steps from it, and whether the sound clearly shows that."""
+def _best_shift(scores: Array, pulses: Array, trust_tones: bool) -> tuple[int, float, bool]:
+    """A healthy speed, the steps from it, and whether the sound clearly shows that.
+
+    `pulses` is the envelope's part in `scores`. Another machine's tones match at some shift too,
+    so tones count alone only where the healthy ones are known to be this machine's.
+    """
     unshifted = scores[:, MOST_STEPS]
     best, lag = np.unravel_index(scores.argmax(), scores.shape)
     peak = scores[best, lag]
-    if 2 * peak - unshifted.max() < _LEAST_EVIDENCE or lag in (0, 2 * MOST_STEPS):
+    is_shown = 2 * peak - unshifted.max() >= _LEAST_EVIDENCE and 0 < lag < 2 * MOST_STEPS
+    if not (is_shown and (trust_tones or pulses[best, lag] >= _LEAST_FROM_PULSES)):
         return int(unshifted.argmax()), 0.0, bool(2 * unshifted.max() >= _LEAST_EVIDENCE)
     before, after = scores[best, lag - 1], scores[best, lag + 1]
     between = (before - after) / min(2 * (before - 2 * peak + after), -1e-9)

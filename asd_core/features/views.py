@@ -113,10 +113,9 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     } | ({"envelope": envelope_spectrum(samples, rate)} if "envelope" in recipe.views else {})
 
 
-def stack_views(windows: Sequence[Arrays]) -> Arrays:
+def stack_views(windows: Sequence[Arrays], recipe: ViewRecipe) -> Arrays:
     """Each view as (windows, values)."""
-    names = (name for name, values in windows[0].items() if values.ndim)
-    return {name: np.stack([views[name] for views in windows]) for name in names}
+    return {name: np.stack([views[name] for views in windows]) for name in recipe.views}
 
 
 def content_hz(fine: Array, rate: int, recipe: ViewRecipe, faithful_hz: float) -> float:

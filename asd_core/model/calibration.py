@@ -47,7 +47,7 @@ class Calibration:
     prior: Array = field(default_factory=_none)
     """The median score expected of a new sitting, and its rise for each factor of e in rarity."""
     sittings: int = 0
-    """How many of the groups differ as a new sitting will: on other days, where that is known."""
+    """How many separate occasions the groups are worth."""
 
     @cached_property
     def centre(self) -> float:

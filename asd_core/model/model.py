@@ -76,7 +76,7 @@ class TrainedModel:
 
     @property
     def still_learning(self) -> bool:
-        """Not even a hiss as loud as the machine raises its alarm, so its `normal` says little."""
+        """Not even a hiss far louder than the machine alarms, so its `normal` says little."""
         return self.faintest_heard_db == math.inf
 
     @property

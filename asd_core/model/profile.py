@@ -119,7 +119,7 @@ class HealthyProfile:
         return np.argsort(unlike)[:count]
 
     def fine_beside_healthy(self, views: Arrays, top_hz: float) -> tuple[Array, Array, Array]:
-        """Up to `top_hz`: frequencies, a window's fine view, and the mean of similar healthy ones."""
+        """Up to `top_hz`: frequencies, a window's fine view, and similar healthy ones' mean."""
         band = slice(int(np.searchsorted(self.frequencies["fine"], top_hz)))
         healthy = self.views["fine"][self.most_alike(views, _MOST_AVERAGED), band].mean(axis=0)
         return self.frequencies["fine"][band], views["fine"][band], healthy

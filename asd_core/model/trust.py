@@ -62,10 +62,10 @@ def _hearing(model: TrainedModel) -> str:
         return "Train it again to learn how faint a change it can hear."
     if model.still_learning:
         return (
-            "It is still learning: it missed a test hiss as loud as the whole sound. Add healthy "
+            "It is still learning: it missed a test hiss far louder than the machine. Add healthy "
             "recordings, closer to the machine if you can."
         )
-    level = f"{-level_db:.0f} dB under" if level_db < -0.5 else "as loud as"
+    level = f"{abs(level_db):.0f} dB {'under' if level_db < 0 else 'over'}"
     return f"It heard a synthetic test hiss {level} the whole sound of its own held-out recordings."
 
 

@@ -177,7 +177,7 @@ class Fitter:
             np.stack([scores for each in trials for scores in each.cropped], axis=1),
             scale.tail if scale else 0,
             prior,
-            round(self.sittings.occasions),
+            round(self.sittings.worth),
             PLANTED_DB,
             np.median(planted, axis=0),
         )
@@ -263,8 +263,12 @@ class Fitter:
             return list(parallel_map(describe_extra, self._extra(wanted)))
 
         healthy = []
-        is_at_hand = not filter and branch.detector.from_views({}, corpus.recipe) is not None
-        for features in parallel_map(describe_healthy, corpus.windows, jobs=is_at_hand or None):
+        is_at_hand = not filter and branch.detector.from_views(
+            corpus.windows[0].views, corpus.recipe
+        )
+        for features in parallel_map(
+            describe_healthy, corpus.windows, jobs=1 if is_at_hand else None
+        ):
             healthy.append(features)
             progress(len(healthy) / len(corpus.windows), "Measuring the healthy recordings")
         others = {name: extra("others", sources) for name, sources in self.extras.others.items()}
@@ -286,6 +290,7 @@ class Fitter:
             described.clean,
             described.faults,
             described.others,
+            described.filter is not None,
             self.sittings.worth,
             np.flatnonzero(self._vouched[used]).tolist(),
             self.fixed_installation,

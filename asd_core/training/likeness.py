@@ -9,16 +9,6 @@ from asd_core.arrays import Array
 _ROWS_AT_ONCE = 512
 
 
-def nearest_others(rows: Array, owners: Array) -> tuple[Array, Array]:
-    """For each row, the nearest row of another owner, and the root-mean-square gap to it."""
-    places, gaps = [], []
-    for part, squares in _square_gaps(rows):
-        squares[owners[part, None] == owners] = np.inf
-        places.append(squares.argmin(axis=1))
-        gaps.append(np.sqrt(np.maximum(squares.min(axis=1), 0)))
-    return np.concatenate(places), np.concatenate(gaps)
-
-
 def clusters(rows: Array, owners: Array, within: float) -> Array:
     """A label for each row. Rows share one if they have one owner, or are chained by gaps of
     `within` or less."""

@@ -9,7 +9,7 @@ from asd_core import limits
 from asd_core.arrays import Array
 from asd_core.audio.sound import resample
 
-PLANTED_DB = np.array([-40.0, -30, -20, -10, 0])
+PLANTED_DB = np.array([-40.0, -30, -20, -10, 0, 10])
 _CROP_SHARES = (0.05, 0.125, 0.25, 0.5)
 _RESPONSE_DB, _SPEED = 1.0, 0.02
 """How far real machines' spectra and speeds move from one sitting to the next."""
@@ -29,7 +29,7 @@ class Probes:
         return self.samples[:, start : start + length]
 
     def on_another_day(self, scale: float) -> Array:
-        """With a smooth change of response and a change of speed, both of `scale` times the usual."""
+        """With another smooth response and speed, `scale` times as far off as is usual."""
         count = self.samples.shape[1]
         spectra = scipy.fft.rfft(self.samples)
         corners = np.geomspace(spectra.shape[1] / 256, spectra.shape[1], 9)

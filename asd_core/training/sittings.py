@@ -24,10 +24,8 @@ _MOST_BLOCKS = 10
 @dataclass(frozen=True)
 class Sittings:
     heard: Heard
-    occasions: float
-    """The days, or without dates the sittings, as so many of equal size."""
     worth: float
-    """The same, but that sittings within one day count for a little."""
+    """As so many separate occasions of equal size. Sittings within one day count for a little."""
 
 
 def find_sittings(corpus: Corpus, least: int) -> Sittings:
@@ -51,7 +49,7 @@ def find_sittings(corpus: Corpus, least: int) -> Sittings:
         window.group, window.sitting = str(group), str(sitting)
     occasions = _as_equal_groups(levels[0])
     heard = Heard(len(set(sittings)), 0 if days is None else len(set(days)))
-    return Sittings(heard, occasions, float(np.sqrt(occasions * _as_equal_groups(sittings))))
+    return Sittings(heard, float(np.sqrt(occasions * _as_equal_groups(sittings))))
 
 
 def _sittings(corpus: Corpus, owners: Array) -> Array:

@@ -4,17 +4,19 @@ from collections import Counter
 from dataclasses import replace
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
 
+from asd_core.arrays import Array, spread_evenly
 from asd_core.model.profile import overall_db
 from asd_core.model.records import STOPPED_STATE
 from asd_core.training.corpus import Corpus
-from asd_core.training.likeness import clusters, nearest_others
 
 LEAST_CLIPS_OF_A_STATE = 3
 _UNDER_MOST_DB = 15
 _UNDER_THE_LOUD_DB = 25
-_LEAST_APART_DB = 2.5
-_APART_IN_USUAL_GAPS = 3
+_MOST_STATES = 6
+_MOST_SORTED = 300
+_LEAST_LEAP = 2
 
 
 def set_stopped_apart(corpus: Corpus) -> None:
@@ -46,9 +48,7 @@ def name_states(corpus: Corpus) -> None:
     owners = np.array([window.clip for window in corpus.windows])
     if len(set(owners)) < LEAST_CLIPS_OF_A_STATE:
         return
-    steady = np.stack([window.views["steady"] for window in corpus.windows])
-    usual_gap = float(np.median(nearest_others(steady, owners)[1]))
-    labels = clusters(steady, owners, max(_LEAST_APART_DB, _APART_IN_USUAL_GAPS * usual_gap))
+    labels = _split_by_sound(np.stack([window.views["fine"] for window in corpus.windows]))
     sizes = Counter(dict(zip(owners, labels, strict=True)).values())
     states = [label for label, size in sizes.items() if size >= LEAST_CLIPS_OF_A_STATE]
     if len(states) + any(clip.record.state for clip in corpus.clips) < 2:
@@ -59,3 +59,17 @@ def name_states(corpus: Corpus) -> None:
         name = f"state {number}, at {level_of[label]:.0f} dBFS".replace("-", "−")
         for clip in (corpus.clips[owner] for owner in set(owners[labels == label])):
             clip.record = replace(clip.record, state=name)
+
+
+def _split_by_sound(spectra: Array) -> Array:
+    """Ward's clustering, cut where joining two more clusters costs far more than the join before."""
+    sample = spread_evenly(len(spectra), _MOST_SORTED)
+    # A state shows in the machine's strong tones, and not in the faint bands between them.
+    loud = np.argsort(spectra[sample].max(axis=0))[-spectra.shape[1] // 4 :]
+    rows = spectra[:, loud] - spectra[sample][:, loud].mean(axis=0)
+    joins = linkage(rows[sample], "ward")
+    costs = joins[::-1, 2][:_MOST_STATES]
+    leaps = np.flatnonzero(costs[:-1] > _LEAST_LEAP * costs[1:])
+    labels = fcluster(joins, leaps[-1] + 2 if len(leaps) else 1, "maxclust")
+    centres = np.stack([rows[sample][labels == label].mean(axis=0) for label in set(labels)])
+    return np.argmin(np.square(centres).sum(axis=1) - 2 * rows @ centres.T, axis=1)

@@ -162,7 +162,7 @@ def _profile(corpus: Corpus) -> HealthyProfile:
     return HealthyProfile(
         corpus.intake.rate,
         corpus.recipe,
-        stack_views([window.views for window in windows]),
+        stack_views([window.views for window in windows], corpus.recipe),
         np.array([window.clip for window in windows]),
         np.array([window.start_s for window in windows]),
         corpus.intake.faithful_hz,

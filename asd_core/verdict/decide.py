@@ -23,9 +23,8 @@ def decide(
     def cause_of(window: WindowEvidence) -> Cause:
         found = [finding.cause for finding in window.findings]
         comes_again = Cause.EVENT in found and brief_sounds > rules.most_brief_sounds
-        if found and window.score_without <= alarm_above and not comes_again:
-            return found[0]
-        return Cause.STOPPED if window.at_rest else Cause.NONE
+        is_explained = found and window.score_without <= alarm_above and not comes_again
+        return Cause.STOPPED if window.at_rest else found[0] if is_explained else Cause.NONE
 
     causes = tuple(map(cause_of, windows))
     judged = list(zip(windows, causes, strict=True))

@@ -6,26 +6,29 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Rules:
     # Any cause other than a fault
-    most_left_unexplained: float = 0.4
-    """Of the sound's misfit to the healthy levels, once the cause is allowed for."""
+    least_explained: float = 0.15
+    """Of the score's rise over the usual healthy one. Less may be chance."""
     healthy_neighbours: int = 20
     least_level_error_db: float = 0.3
+    background_variance: float = 3
+    """Times that among the healthy windows: a few show little of what the background can do."""
 
     # A changed set-up
-    least_change_db: float = 1.0
-    least_evidence: float = 5
-    """The log of how much likelier each further kind of change must make the sound."""
-    usual_gain_db: float = 20
-    usual_tilt_db: float = 1.5
-    usual_colour_db: float = 4
+    least_change_db: float = 0.8
+    usual_gain_db: float = 10
+    usual_tilt_db: float = 1
+    usual_colour_db: float = 3
     colour_octaves: float = 1.3
     """A smooth response changes over this much at least. Resonances and hisses are narrower."""
+    least_evidence: tuple[float, float, float] = (-2, 4, 6.5)
+    """For a gain, a tilt and any colour: the log of how much better than a fault each must fit.
+    The more freely it can bend, the more it must show."""
     least_speed: float = 0.004
     most_speed: float = 0.06
     least_speed_match: float = 0.15
     echo_s: tuple[float, float] = (0.0015, 0.13)
     """A sooner echo makes so broad a ripple that a changed resonance could pass for it."""
-    echo_gain: tuple[float, float] = (0.1, 0.7)
+    echo_gain: tuple[float, float] = (0.15, 0.7)
     least_echo_clarity: float = 5
 
     # A brief sound, or a fade
@@ -40,8 +43,9 @@ class Rules:
     coarse_distortion_db: float = -25
     distortion_spread_db: float = 10
     """How far it may gather in one band."""
+    most_misfit: float = 3
     most_band_misfit: float = 5
-    """In deviations of the healthy levels."""
+    """Of what stands clear of it, where healthy sound has about 1."""
     most_envelope_db: float = 2.5
 
     # A stopped machine

@@ -50,7 +50,7 @@ def finding_sentence(finding: Finding) -> str:
         case Clipping():
             return "What the clipping has left sounds as usual."
         case CoarseEncoding():
-            return "The file's encoding adds noise of its own. Save it with 16 bits or more."
+            return "The file's encoding adds noise of its own. Save it as 16-bit WAV or FLAC."
 
 
 def describe_change(change: SetupChange) -> str:
@@ -121,6 +121,6 @@ def _at_rest(rest: AtRest, when: str) -> str:
     why = (
         f"the {rest.missing} heard in every healthy recording are missing"
         if rest.missing
-        else f"it is {rest.quieter_db:.0f} dB quieter than any healthy recording, and sounds different"
+        else f"it is {rest.quieter_db:.0f} dB quieter than any healthy recording, and unlike them"
     )
     return f"The machine seems not to be running{when}: {why}. If it should have been, go and look."

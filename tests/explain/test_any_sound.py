@@ -21,7 +21,9 @@ from asd_core.synthetic.noises import NOISE_KINDS, noise_sound
 @cache
 def profile_of(kind, rate):
     sounds = [machine_sound(kind, seed=seed, rate=rate, duration_s=1.5) for seed in range(3)]
-    views = stack_views([compute_views(sound, rate, ViewRecipe()) for sound in sounds])
+    views = stack_views(
+        [compute_views(sound, rate, ViewRecipe()) for sound in sounds], ViewRecipe()
+    )
     return HealthyProfile(rate, ViewRecipe(), views, np.arange(3), np.zeros(3)), sounds[0]
 
 

@@ -20,7 +20,7 @@ from asd_core.features.band_matching import (
     representative_windows,
 )
 from asd_core.features.own_tones import find_own_tones
-from asd_core.features.speed import speeds_of
+from asd_core.features.speed import line_pattern, speeds_of
 from asd_core.features.views import (
     LEVEL_VIEWS,
     ViewRecipe,
@@ -44,17 +44,18 @@ class Bands(Detector[BandsSettings]):
     Settings = BandsSettings
     default_filter = "auto"
     fits_in_a_moment = True
-    scale: ClassVar[ScoreScale] = ScoreScale(centre=1.8, tail=1.8, highest=12)
+    scale: ClassVar[ScoreScale] = ScoreScale(centre=2, tail=2, highest=13)
 
     @classmethod
     def estimate_seconds(cls, settings: BandsSettings, audio_s: float) -> float:
         return 0.01 + audio_s / 50_000
 
     def describe(self, window: Array) -> Arrays:
-        return compute_views(window, self.setup.rate, self.settings)
+        return self._with_lines(compute_views(window, self.setup.rate, self.settings))
 
     def from_views(self, views: Arrays, recipe: ViewRecipe) -> Arrays | None:
-        return views if vars(recipe).items() <= vars(self.settings).items() else None
+        is_own = vars(recipe).items() <= vars(self.settings).items()
+        return self._with_lines(views) if is_own else None
 
     def at_speed(self, features: Arrays, rpm: float) -> Arrays:
         return features | {"rpm": np.array(rpm)}
@@ -66,7 +67,7 @@ class Bands(Detector[BandsSettings]):
         settings, rate = self.settings, self.setup.rate
         kept = representative_windows(data.healthy)
         windows = [data.healthy[index] for index in kept]
-        views = stack_views(windows)
+        views = stack_views(windows, settings)
         groups = np.unique([data.groups[index] for index in kept], return_inverse=True)[1]
         groups = groups if groups.any() else np.arange(len(kept))
         vouched = np.isin(kept, data.vouched)
@@ -102,7 +103,8 @@ class Bands(Detector[BandsSettings]):
         spreads = [reading.spread for reading in settings.readings]
         self._learned |= {
             "centres": readings.mean(axis=0),
-            "spreads": np.hypot(spreads, settings.own_spread_share * readings.std(axis=0)),
+            "spreads": np.hypot(spreads, settings.own_spread_share * readings.std(axis=0))
+            * (settings.filtered_spread if data.is_filtered else 1),
             "handicaps": self._handicaps({view: views[view][typical] for view in LEVEL_VIEWS}),
         }
 
@@ -151,6 +153,9 @@ class Bands(Detector[BandsSettings]):
     @property
     def _hz(self) -> Arrays:
         return view_frequencies(self.setup.rate, self.settings)
+
+    def _with_lines(self, views: Arrays) -> Arrays:
+        return views | {"lines": line_pattern(views, self._hz["fine"][0])}
 
     def _width(self, view: str) -> int:
         return next(reading.width for reading in self.settings.readings if reading.view == view)
@@ -204,7 +209,8 @@ class Bands(Detector[BandsSettings]):
         # What other machines show of drift stands in until this one's own sittings do.
         drifts = np.hypot(1 / learned["sittings"], settings.drift_by_speed * np.sqrt(offsets))
         usual = {
-            each.view: np.hypot(self._usual[each.view], each.drift_db * drifts[:, None])
+            each.view: each.slack_db
+            + np.hypot(self._usual[each.view] - each.slack_db, each.drift_db * drifts[:, None])
             for each in settings.readings
         }
         bandwidth_hz = float(windows[0].get("bandwidth_hz", np.inf))

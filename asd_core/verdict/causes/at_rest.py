@@ -16,7 +16,8 @@ def at_rest(model: TrainedModel, heard: Measurement) -> AtRest | None:
     if quieter_db > RULES.far_quieter_db:
         # The machine with the gain turned down would have kept its shape.
         unlike_db = (views["steady"] - profile.views["steady"]).std(axis=1).min()
-        if unlike_db > RULES.other_shape_db or quieter_db > 2 * RULES.far_quieter_db:
+        # The further down it is, the less unlike it needs to be.
+        if unlike_db * quieter_db > RULES.other_shape_db * RULES.far_quieter_db:
             return AtRest(quieter_db)
     is_full = heard.window.heard_s >= NEARLY_FULL * model.intake.window_s
     if not is_full or (views["steady"] - profile.loudest_steady_db).max() > 2 * RULES.stands_out_db:

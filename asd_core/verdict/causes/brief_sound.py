@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from asd_core import limits
 from asd_core.arrays import runs
 from asd_core.audio.patch import cover
 from asd_core.audio.windows import Window
@@ -43,6 +42,5 @@ def brief_sound(model: TrainedModel, heard: Measurement) -> tuple[BriefSound, Wi
     end_s = min(len(window.mono) / rate, (last + (last - first) / 4) * step_s + RULES.moment_s)
     unwanted = np.zeros(len(window.mono), bool)
     unwanted[round(start_s * rate) : round(end_s * rate)] = True
-    heard_s = max(window.heard_s - (end_s - start_s), limits.SHORTEST_CLIP_S)
-    covered = replace(window, samples=cover(window.samples, unwanted, rate), heard_s=heard_s)
+    covered = replace(window, samples=cover(window.samples, unwanted, rate))
     return BriefSound(window.start_s + start_s, window.start_s + end_s), covered

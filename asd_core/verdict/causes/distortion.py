@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from asd_core.arrays import Array, Arrays
 from asd_core.audio.quality import Quality
 from asd_core.features.spectra import to_db
 from asd_core.model.model import TrainedModel
@@ -10,6 +11,8 @@ from asd_core.verdict.evidence import Clipping, CoarseEncoding
 from asd_core.verdict.measure import Measurement
 from asd_core.verdict.rules import RULES
 
+_EIGHT_BIT_POWER = 2.0**-14 / 12
+
 
 def distortion(
     model: TrainedModel, heard: Measurement, quality: Quality
@@ -17,28 +20,41 @@ def distortion(
     """Found only if all that stands clear of its noise is healthy sound, at some gain."""
     profile, sound = model.profile, heard.window.mono
     clipping = RULES.clipping_distortion * heard.window.clipped_share * np.abs(sound).max() ** 2
-    coarse = max(2.0**-14 / 12, sound.var() * 10 ** (RULES.coarse_distortion_db / 10))
-    coarse *= quality.fidelity == "coarse" != model.intake.fidelity
+    coarse = sound.var() * 10 ** (RULES.coarse_distortion_db / 10)
+    coarse += _EIGHT_BIT_POWER * quality.encoding.lower().endswith(("u8", "s8"))
+    coarse *= quality.fidelity not in ("full", model.intake.fidelity)
     if not clipping + coarse:
         return None
     levels = compare_levels(heard.views, profile, heard.band.top_hz)
-    noise_db = to_db(np.array(clipping + coarse) / (profile.rate / 2)) + RULES.distortion_spread_db
-    in_a_bin_db = to_db(profile.frequencies["fine"][0]) * (levels.views == "fine")
-    is_clear = np.isin(levels.views, ("steady", "fine")) & (
-        levels.level_db > noise_db + in_a_bin_db
+    peaks_db, healthy_peaks_db = (_peaks_db(views) for views in (heard.views, profile.views))
+    # Each view gives power in its own width of band. The loudest moments are distorted most.
+    share = (clipping + coarse) / sound.var() * 10 ** (RULES.distortion_spread_db / 10)
+    density_db = to_db(share * sound.var() / (profile.rate / 2))
+    noise_db = np.select(
+        [levels.views == "fine", levels.views == "impacts"],
+        [density_db + to_db(profile.frequencies["fine"][0]), peaks_db + to_db(share)],
+        density_db,
     )
-    clear = levels.only(is_clear | (levels.views == "whole") & ~is_clear.any())
-    gain_db = RULES.usual_gain_db**2 * clear.fit(np.array(RULES.usual_gain_db**2))[1].sum()
+    is_clear = (levels.level_db > noise_db) & (levels.views != "whole")
+    steady = levels.only(is_clear & (levels.views != "impacts"))
+    gain_db = RULES.usual_gain_db**2 * steady.fit(np.array(RULES.usual_gain_db**2))[1].sum()
+    are_cut = clipping > coarse and peaks_db - gain_db < healthy_peaks_db.min()
+    clear = steady if are_cut else levels.only(is_clear)
     deviations = (clear.difference_db - gain_db) / np.sqrt(np.diag(clear.covariance))
-    # Clipping flattens strokes and pulses. It never makes them stronger.
-    peaks_db = [
-        to_db(np.sum(10 ** (v["impacts"] / 10), axis=-1)) for v in (heard.views, profile.views)
-    ]
+    hidden_db = np.abs(levels.difference_db - gain_db)[~is_clear].max(initial=0)
+    is_shown = are_cut or max(hidden_db, abs(gain_db)) > RULES.stands_out_db
+    # Distortion flattens strokes and pulses. It never makes them stronger.
     if (
-        clear.misfit(gain_db) > RULES.most_left_unexplained * levels.misfit()
-        or np.abs(deviations).max() > RULES.most_band_misfit
-        or peaks_db[0] - gain_db > peaks_db[1].max() + RULES.stands_out_db
+        not is_shown
+        or clear.misfit(gain_db) > RULES.most_misfit
+        or np.abs(deviations).max(initial=0) > RULES.most_band_misfit
+        or peaks_db - gain_db > healthy_peaks_db.max() + RULES.stands_out_db
         or profile.envelope_excess_db(heard.views) > RULES.most_envelope_db
     ):
         return None
     return Clipping() if clipping > coarse else CoarseEncoding()
+
+
+def _peaks_db(views: Arrays) -> Array:
+    """The power a bin of the loudest moments."""
+    return to_db(np.mean(10 ** (views["impacts"] / 10), axis=-1))

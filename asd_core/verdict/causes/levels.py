@@ -1,6 +1,6 @@
 """A window's levels against those of the healthy windows that are most like it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,10 +27,26 @@ class Levels:
         values = (each[wanted] for each in (self.views, self.hz, self.level_db, self.difference_db))
         return Levels(*values, self.covariance[np.ix_(wanted, wanted)])  # type: ignore[call-arg]
 
+    def past_stray_noise(self, prior: Array) -> "Levels":
+        """With less say for bands that stand out from a change with the covariance `prior`,
+        since a passing noise may be in them. It can only add to the peaks."""
+        is_steady = self.views == "steady"
+        deviations = np.sqrt(np.diag(self.covariance)) * is_steady
+        together = (closeness(self.hz, self.hz) + np.eye(len(self.hz))) / 2
+        covariance = self.covariance + np.diag(is_steady) * RULES.least_change_db**2
+        covariance += (RULES.background_variance - 1) * together * np.outer(deviations, deviations)
+        for _ in range(2):
+            precision = np.linalg.inv(covariance + prior)
+            variance = 1 / np.diag(precision)
+            stray = precision @ self.difference_db * variance
+            may_stray = is_steady | (self.views == "impacts") & (stray > 0)
+            covariance = covariance + np.diag(np.maximum(stray**2 / 2 - variance, 0) * may_stray)
+        return replace(self, covariance=covariance)
+
     def misfit(self, change_db: Array | float = 0) -> float:
         """Near 1 for a healthy window, once `change_db` is taken off."""
         left = self.difference_db - change_db
-        return float(left @ np.linalg.solve(self.covariance, left) / len(left))
+        return float(left @ np.linalg.solve(self.covariance, left) / max(len(left), 1))
 
     def fit(self, prior: Array) -> tuple[float, Array]:
         """For a change with the covariance `prior`: the log likelihood of the sound, and weights
@@ -69,8 +85,9 @@ def octaves(hz: Array) -> Array:
 
 def closeness(hz: Array, other_hz: Array) -> Array:
     """How alike a smooth response is at each pair of frequencies, from 0 to 1."""
-    apart = (octaves(hz)[:, None] - octaves(other_hz)) / RULES.colour_octaves
-    return np.exp(-np.square(apart) / 2)
+    # High up, a microphone's own size shapes its response more finely than by octaves.
+    ours, theirs = (octaves(each) + each / 8000 for each in (hz, other_hz))
+    return np.exp(-np.square((ours[:, None] - theirs) / RULES.colour_octaves) / 2)
 
 
 def _pooled(values: Array, width: int) -> Array:

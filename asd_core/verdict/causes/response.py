@@ -8,7 +8,7 @@ from asd_core.arrays import Array
 from asd_core.audio.sound import filtered
 from asd_core.audio.windows import Window
 from asd_core.model.model import TrainedModel
-from asd_core.verdict.causes.levels import closeness, compare_levels, octaves
+from asd_core.verdict.causes.levels import Levels, closeness, compare_levels, octaves
 from asd_core.verdict.evidence import SetupChange
 from asd_core.verdict.measure import Measurement
 from asd_core.verdict.rules import RULES
@@ -17,21 +17,24 @@ from asd_core.verdict.rules import RULES
 def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChange, Window] | None:
     """It moves the background, the strokes and the tones alike, which a fault does not."""
     levels = compare_levels(heard.views, model.profile, heard.band.top_hz)
-    fits = [levels.fit(_prior(levels.hz, levels.hz, kinds)) for kinds in range(4)]
-    kinds = int(np.argmax([fit[0] - RULES.least_evidence * n for n, fit in enumerate(fits)]))
+    levels = levels.past_stray_noise(_prior(levels.hz, levels.hz, 3))
+    fits = [levels.fit(_prior(levels.hz, levels.hz, kinds)) for kinds in (1, 2, 3)]
+    evidence = np.subtract([fit[0] for fit in fits], RULES.least_evidence)
+    kinds = 1 + int(evidence.argmax())
+    if evidence.max() < levels.fit(_fault_prior(levels))[0]:
+        return None
     grid_hz = np.geomspace(levels.hz.min(), levels.hz.max(), 100)
-    response_db = _prior(grid_hz, levels.hz, kinds) @ fits[kinds][1]
-    at_levels = np.interp(levels.hz, grid_hz, response_db)
-    bands_db = at_levels[levels.views == "steady"]
+    response_db = _prior(grid_hz, levels.hz, kinds) @ fits[kinds - 1][1]
+    at_levels_db = np.interp(levels.hz, grid_hz, response_db)
+    bands_db = at_levels_db[levels.views == "steady"]
     gain_db = float(np.median(bands_db))
-    if (
-        np.sqrt(np.mean(np.square(bands_db))) < RULES.least_change_db
-        or levels.misfit(at_levels) > RULES.most_left_unexplained * levels.misfit()
-        or (model.recipe.fixed_installation and bands_db.min() * bands_db.max() > 0)
+    is_gain = bands_db.min() * bands_db.max() > 0
+    if np.sqrt(np.mean(at_levels_db**2)) < RULES.least_change_db or (
+        is_gain and model.recipe.fixed_installation
     ):
         return None
     change = SetupChange(
-        gain_db=gain_db * (abs(gain_db) >= RULES.least_change_db),
+        gain_db=gain_db * is_gain,
         tilt_db=float(np.polyfit(octaves(grid_hz), response_db, 1)[0]) * (kinds == 2),
         colour_db=float(np.ptp(bands_db)) * (kinds == 3),
     )
@@ -51,3 +54,10 @@ def _prior(hz: Array, other_hz: Array, kinds: int) -> Array:
         RULES.usual_colour_db**2 * closeness(hz, other_hz),
     )
     return sum(terms[:kinds], np.zeros((len(hz), len(other_hz))))
+
+
+def _fault_prior(levels: Levels) -> Array:
+    """The same for a fault, which moves each view in its own way, and each tone too."""
+    by_view = (levels.views[:, None] == levels.views) * closeness(levels.hz, levels.hz)
+    alone = np.select([levels.views == "fine", levels.views != "steady"], [16, 4])
+    return RULES.usual_colour_db**2 * by_view + RULES.least_level_error_db**2 * np.diag(alone)

@@ -12,6 +12,7 @@ from asd_core.verdict.causes.response import changed_response
 from asd_core.verdict.causes.speed import changed_speed
 from asd_core.verdict.evidence import Finding, SetupChange
 from asd_core.verdict.measure import Measurement, measure_again
+from asd_core.verdict.rules import RULES
 
 _UNDOABLE = (brief_sound, faded_ends, changed_speed, new_echo, changed_response)
 
@@ -31,7 +32,8 @@ def find_causes(model: TrainedModel, heard: Measurement, quality: Quality) -> Ca
     for look in _UNDOABLE:
         if heard.score > model.check_threshold and (seen := look(model, heard)):
             again = measure_again(model, heard, seen[1])
-            if again.score < heard.score:
+            rise = heard.score - model.calibration.centre
+            if heard.score - again.score > RULES.least_explained * rise:
                 findings, heard = _with(findings, seen[0]), again
     return Causes(tuple(findings), heard, heard.score)
 

@@ -30,7 +30,7 @@ def changed_speed(model: TrainedModel, heard: Measurement) -> tuple[SetupChange,
     match /= np.linalg.norm(ours) * np.linalg.norm(theirs) + 1e-9
     best = 1 + int(match[1:-1].argmax())
     before, peak, after = match[best - 1 : best + 2]
-    if peak < max(RULES.least_speed_match, before, after):
+    if peak < max(RULES.least_speed_match + max(0, match[most]) / 2, before, after):
         return None
     speed = math.expm1((best - most + (before - after) / (2 * (before - 2 * peak + after))) * step)
     if abs(speed) < RULES.least_speed:
