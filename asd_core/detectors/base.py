@@ -95,6 +95,10 @@ class Detector(Part[S]):
     """If not, a large training set is calibrated on one holdout rather than by folds."""
     fits_in_a_moment: ClassVar[bool] = False
     """A fit takes milliseconds on one core, so more folds are used, side by side."""
+    quick_to_describe: ClassVar[bool] = False
+    """If not, calibration tries far fewer changed copies of the held-out windows."""
+    thread_safe: ClassVar[bool] = False
+    """Its methods may run in several threads at once. If not, they are called from one."""
     scale: ClassVar[ScoreScale | None] = None
     """Where all fits score on one scale. The threshold then starts from it, and a filtered branch
     gets an unfiltered twin."""

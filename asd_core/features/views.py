@@ -1,6 +1,7 @@
 """Summaries of a window in dB by frequency, each showing another kind of change.
 
 - steady: mel-band levels of the quieter frames, which passing noises leave alone.
+- spells: the same bands' levels in their loudest second, which shows a fault that comes and goes.
 - impacts: levels of the loudest moments, in wide bands, since impacts are broadband.
 - fine: the mean power spectrum at high resolution.
 - tones: how far each value of `fine` stands above its surroundings.
@@ -38,7 +39,16 @@ _CLIFF_DB = 18
 class ViewRecipe:
     """Saved in each model, so that its scores outlast these defaults."""
 
-    views: tuple[str, ...] = ("steady", "impacts", "fine", "tones", "rhythm", "pulses", "envelope")
+    views: tuple[str, ...] = (
+        "steady",
+        "impacts",
+        "fine",
+        "tones",
+        "rhythm",
+        "pulses",
+        "envelope",
+        "spells",
+    )
     top_share: float = 0.875
     """Of half the sample rate. Resamplers and encoders disturb the rest."""
     knee_hz: float = 7000
@@ -48,6 +58,7 @@ class ViewRecipe:
     steady_from: float = 0.1
     steady_to: float = 0.6
     """The quantiles of each band's frames that are averaged."""
+    spell_s: float = 1
     impact_s: float = 0.016
     impact_bands: int = 28
     """Below the knee."""
@@ -91,6 +102,7 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     steady = mel_power(
         samples, rate, size=size, hop=size // 2, bands=recipe.steady_bands, top=recipe.top_hz(rate)
     )
+    spells = _loudest_spell(steady, round(recipe.spell_s / 2 * rate / (size // 2)))
     steady.sort(axis=1)
     first = int(recipe.steady_from * steady.shape[1])
     last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
@@ -104,13 +116,16 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     audible = to_db(fine, floor=float(fine.sum()) * 10 ** (recipe.tone_floor_db / 10) + 1e-30)
     tones = prominence(audible, bins=recipe.tone_bins)
     tones[: recipe.drift_bins] = 0
-    return {
+    views = {
+        "spells": spells,
+        "envelope": envelope_spectrum(samples, rate),
         "steady": to_db(steady[:, first:last]).mean(axis=1),
         "impacts": to_db(loudest).mean(axis=1),
         "fine": to_db(fine),
         "tones": tones,
         **_rhythm_and_pulses(fast, step_s, recipe),
-    } | ({"envelope": envelope_spectrum(samples, rate)} if "envelope" in recipe.views else {})
+    }
+    return {name: views[name] for name in recipe.views}
 
 
 def stack_views(windows: Sequence[Arrays], recipe: ViewRecipe) -> Arrays:
@@ -194,6 +209,7 @@ def view_frequencies(rate: int, recipe: ViewRecipe) -> Arrays:
     rhythm = np.repeat(rhythm_bands, recipe.rhythm_half_octaves)
     return {
         "steady": mel_points(recipe.steady_bands, high_hz=top)[1:-1],
+        "spells": mel_points(recipe.steady_bands, high_hz=top)[1:-1],
         "impacts": impacts,
         "fine": fine[fine <= top],
         "tones": fine[fine <= top],
@@ -209,6 +225,14 @@ def _impact_pooling(rate: int, recipe: ViewRecipe) -> Array:
     edges = impact_edges(rate, recipe)[:, None] + 1e-6
     inside = (bins > edges[:-1]) & (bins <= edges[1:])
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
+
+
+def _loudest_spell(power: Array, half: int) -> Array:
+    """The highest level that each band keeps up through two runs of `half` frames in a row."""
+    half = max(1, min(half, power.shape[1] // 2))
+    runs = power[:, : power.shape[1] // half * half].reshape(len(power), -1, half)
+    levels = to_db(runs).mean(axis=2)
+    return np.minimum(levels[:, 1:], levels[:, :-1]).max(axis=1)
 
 
 def _rhythm_and_pulses(fast: Array, step_s: float, recipe: ViewRecipe) -> Arrays:

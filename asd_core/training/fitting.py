@@ -263,9 +263,8 @@ class Fitter:
             return list(parallel_map(describe_extra, self._extra(wanted)))
 
         healthy = []
-        is_at_hand = not filter and branch.detector.from_views(
-            corpus.windows[0].views, corpus.recipe
-        )
+        first = corpus.windows[0].views
+        is_at_hand = not filter and branch.detector.from_views(first, corpus.recipe)
         for features in parallel_map(
             describe_healthy, corpus.windows, jobs=1 if is_at_hand else None
         ):

@@ -16,7 +16,8 @@ _UNDER_MOST_DB = 15
 _UNDER_THE_LOUD_DB = 25
 _MOST_STATES = 6
 _MOST_SORTED = 300
-_LEAST_LEAP = 2
+_TONES_COMPARED = 40
+_LEAST_LEAP = 1.9
 
 
 def set_stopped_apart(corpus: Corpus) -> None:
@@ -48,7 +49,7 @@ def name_states(corpus: Corpus) -> None:
     owners = np.array([window.clip for window in corpus.windows])
     if len(set(owners)) < LEAST_CLIPS_OF_A_STATE:
         return
-    labels = _split_by_sound(np.stack([window.views["fine"] for window in corpus.windows]))
+    labels = _split_by_tones(np.stack([window.views["tones"] for window in corpus.windows]))
     sizes = Counter(dict(zip(owners, labels, strict=True)).values())
     states = [label for label, size in sizes.items() if size >= LEAST_CLIPS_OF_A_STATE]
     if len(states) + any(clip.record.state for clip in corpus.clips) < 2:
@@ -61,12 +62,11 @@ def name_states(corpus: Corpus) -> None:
             clip.record = replace(clip.record, state=name)
 
 
-def _split_by_sound(spectra: Array) -> Array:
-    """Ward's clustering, cut where joining two more clusters costs far more than the join before."""
-    sample = spread_evenly(len(spectra), _MOST_SORTED)
-    # A state shows in the machine's strong tones, and not in the faint bands between them.
-    loud = np.argsort(spectra[sample].max(axis=0))[-spectra.shape[1] // 4 :]
-    rows = spectra[:, loud] - spectra[sample][:, loud].mean(axis=0)
+def _split_by_tones(tones: Array) -> Array:
+    """Ward's clustering, cut where one more join costs far more than the one before."""
+    sample = spread_evenly(len(tones), _MOST_SORTED)
+    # A state shows in the machine's recurring tones, and not in the noise between them.
+    rows = tones[:, np.argsort(np.quantile(tones[sample], 0.8, axis=0))[-_TONES_COMPARED:]]
     joins = linkage(rows[sample], "ward")
     costs = joins[::-1, 2][:_MOST_STATES]
     leaps = np.flatnonzero(costs[:-1] > _LEAST_LEAP * costs[1:])

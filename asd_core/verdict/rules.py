@@ -20,6 +20,8 @@ class Rules:
     usual_colour_db: float = 3
     colour_octaves: float = 1.3
     """A smooth response changes over this much at least. Resonances and hisses are narrower."""
+    most_boost_db: float = 9
+    """A moved microphone mostly loses sound. Far more, in another shape, is the machine's."""
     least_evidence: tuple[float, float, float] = (-2, 4, 6.5)
     """For a gain, a tilt and any colour: the log of how much better than a fault each must fit.
     The more freely it can bend, the more it must show."""

@@ -44,7 +44,9 @@ class Bands(Detector[BandsSettings]):
     Settings = BandsSettings
     default_filter = "auto"
     fits_in_a_moment = True
-    scale: ClassVar[ScoreScale] = ScoreScale(centre=2, tail=2, highest=13)
+    quick_to_describe = True
+    thread_safe = True
+    scale: ClassVar[ScoreScale] = ScoreScale(centre=2, tail=2, highest=9)
 
     @classmethod
     def estimate_seconds(cls, settings: BandsSettings, audio_s: float) -> float:
@@ -171,7 +173,8 @@ class Bands(Detector[BandsSettings]):
     def _handicaps(self, levels: Arrays) -> Array:
         """A view whose levels wander among healthy windows mostly hears the background."""
         wander = {view: np.log(_wander_db(each)) for view, each in levels.items()}
-        wander["tones"], average = wander["fine"], np.mean(list(wander.values()))
+        average = np.mean(list(wander.values()))
+        wander |= {"tones": wander["fine"], "spells": wander["steady"]}
         more = [wander.get(reading.view, average) - average for reading in self.settings.readings]
         return np.multiply(self.settings.background_handicap, more)
 

@@ -15,7 +15,7 @@ from asd_core.features.views import view_frequencies, widen_tones
 
 PEAK_VIEWS = ("tones", "pulses")
 """These are judged by how far they pass the highest healthy value."""
-_MOVED_BY_SPEED = ("steady", "impacts", "fine")
+_MATCHED = ("steady", "spells", "impacts", "fine")
 _SPEED_ERRORS = 1 + np.linspace(-0.002, 0.002, 5)
 """A speed is found to a part in 500, which is several bins at a high tone."""
 
@@ -50,7 +50,7 @@ class References:
     ) -> "References":
         """From stacked views. `speeds` are those of the rows in `sample`."""
         state = {
-            **nest("references", {view: views[view] for view in _MOVED_BY_SPEED}),
+            **nest("references", {view: views[view] for view in _MATCHED}),
             **nest("known", {v: each.max(axis=0) for v, each in peaks(views, settings).items()}),
             **nest("speeds", asdict(speeds)),
             "envelopes": widened(views["envelope"][sample]),
@@ -115,7 +115,7 @@ class References:
         def moved(values: Array, view: str, ratios: Array) -> Array:
             return np.interp(hz[view] * ratios[:, None], hz[view], values).astype(np.float32)
 
-        views = {view: moved(window[view], view, ratios) for view in _MOVED_BY_SPEED}
+        views = {view: moved(window[view], view, ratios) for view in self.views}
         for view, each in self._by_band(views, np.tile(barred, (len(ratios), 1))).items():
             found[view][row] = np.minimum(found[view][row], each.min(axis=0))
         known = window["tones"] - excess["tones"][row]

@@ -29,6 +29,8 @@ def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChan
     bands_db = at_levels_db[levels.views == "steady"]
     gain_db = float(np.median(bands_db))
     is_gain = bands_db.min() * bands_db.max() > 0
+    if kinds > 1 and response_db.max() > RULES.most_boost_db:
+        return None
     if np.sqrt(np.mean(at_levels_db**2)) < RULES.least_change_db or (
         is_gain and model.recipe.fixed_installation
     ):
