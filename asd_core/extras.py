@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from asd_core.errors import AsdError
 
-Name = Literal["timbre", "neural", "tabpfn", "map", "cluster"]
+Name = Literal["timbre", "neural", "tabpfn", "encoder", "map", "cluster"]
 
 
 class Extra(NamedTuple):
@@ -19,6 +19,7 @@ EXTRAS: dict[Name, Extra] = {
     "timbre": Extra("Learning a timbre", "scikit-learn", ("sklearn",)),
     "neural": Extra("A neural network", "PyTorch", ("torch",)),
     "tabpfn": Extra("This detector", "TabPFN", ("tabpfn", "huggingface_hub", "torch", "sklearn")),
+    "encoder": Extra("This detector", "transformers", ("transformers", "huggingface_hub", "torch")),
     "map": Extra("UMAP", "umap-learn", ("umap", "numba", "sklearn")),
     "cluster": Extra("A cluster", "Dask", ("distributed",)),
 }

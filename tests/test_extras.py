@@ -65,6 +65,7 @@ def test_the_tested_versions_cover_every_range():
         *(({"detector": name}, "neural") for name in ("autoencoder", "svd-transe", "filtered-ae")),
         *(({"detector": name}, "timbre") for name in ("timbre-gmm", "timbre-pa", "timbre-svm")),
         *(({"detector": name}, "tabpfn") for name in ("tabpfn-pa", "tabpfn-id")),
+        ({"detector": "encoder"}, "encoder"),
         ({"filter": "correlation"}, "neural"),
     ],
 )

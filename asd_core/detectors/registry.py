@@ -17,6 +17,7 @@ _BUILT_IN = {
     "svd-ae": "reconstruction.svd_ae:SvdAe",
     "svd-transe": "reconstruction.svd_transe:SvdTransE",
     "filtered-ae": "reconstruction.filtered_ae:FilteredAe",
+    "encoder": "encoder.detector:Encoder",
     "timbre-gmm": "timbre.gmm:TimbreGmm",
     "timbre-pa": "timbre.pa:TimbrePa",
     "tabpfn-pa": "timbre.tabpfn_pa:TabPfnPa",

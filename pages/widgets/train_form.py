@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from asd_core import extras
+from asd_core.detectors.encoder.detector import EncoderSettings
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class, detector_names
 from asd_core.filters.registry import FILTER_CHOICES
 from asd_core.settings import PRESETS, Setting, Value, declared_settings
@@ -14,6 +15,7 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TrainOptions
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, shell
+from pages.widgets.encoder import encoder_panel
 from pages.widgets.text import count, duration, escape
 from pages.widgets.weights import weights_panel
 
@@ -55,7 +57,7 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
     with st.expander("Filter and settings"):
         options = _advanced(replace(options, fixed_installation=fixed), key)
     installed = not (kind.extra and extras.missing(kind.extra))
-    weights_missing = installed and bool(kind.needs.weights) and not weights_panel()
+    weights_missing = installed and bool(kind.needs.weights) and _asks_for_weights(options)
     obstacle = training.obstacle(options, available)
     if obstacle and not weights_missing:
         st.warning(escape(obstacle), icon=":material/block:")
@@ -88,6 +90,11 @@ def train_form(workspace: Workspace, machine: Machine, available: training.Stock
         )
         if not obstacle:
             st.caption(f"Takes {duration(training.estimate_seconds(options, available))}.")
+
+
+def _asks_for_weights(options: TrainOptions) -> bool:
+    settings = training.plan_for(options).settings
+    return encoder_panel(settings) if isinstance(settings, EncoderSettings) else not weights_panel()
 
 
 def _advanced(options: TrainOptions, key: str) -> TrainOptions:

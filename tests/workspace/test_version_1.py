@@ -66,7 +66,7 @@ def create_models(folder):
     probe.write_bytes(clips("fan", [9], fault="bearing")[0].origin)
     rows = []
     for detector, filter in [
-        *((name, "none") for name in detector_names()),
+        *((name, "none") for name in detector_names() if name != "encoder"),
         *(("bands", name) for name in ("spatial", "spectral", "correlation")),
     ]:
         is_neural = "most_steps" in declared_settings(detector_class(detector).Settings)

@@ -37,6 +37,8 @@ class Reconstructor(Detector[S]):
 
     extra = "neural"
     cheap_to_refit = False
+    quick_to_describe = True
+    thread_safe = True
     step_seconds: ClassVar[tuple[float, float]] = (0.002, 1.6e-5)
     """What a training step takes on a laptop's cores: in itself, and for each example."""
 

@@ -51,6 +51,8 @@ class TimbreDetector(Detector[S]):
     """Reduces a window to seven values. Subclasses score those, standardised on healthy ones."""
 
     extra: ClassVar[extras.Name | None] = "timbre"
+    quick_to_describe = True
+    thread_safe = True
     selection: FrameSelection
     space: HealthySpace
     learned: Arrays

@@ -1,0 +1,1 @@
+"""A frozen, pretrained audio network, and a memory bank of what it makes of healthy sound."""
