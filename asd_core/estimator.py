@@ -14,7 +14,7 @@ from asd_core.audio.recording import Recording
 from asd_core.detectors.registry import DEFAULT_DETECTOR, NameOrClass
 from asd_core.errors import AsdError
 
-extras.require("timbre")
+extras.require("timbre", "SoundDetector")
 
 from sklearn.base import BaseEstimator, OutlierMixin  # noqa: E402
 from sklearn.utils import check_random_state  # noqa: E402

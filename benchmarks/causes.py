@@ -109,7 +109,7 @@ SETS: dict[str, Callable[[Path], Trials]] = {
     "cars": _rounds(
         "cars-1-cuts",
         "uneven firing",
-        lambda each: {"cylinders": Mechanics(cylinders=_CYLINDERS[each.name])},
+        lambda each: {"cylinders": Mechanics(cylinders=_CYLINDERS[each.machine])},
     ),
     "motor": _rounds("motor", "unbalance", lambda _: {}),
     "compressor": _rounds("compressor", "", lambda _: {}),

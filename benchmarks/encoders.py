@@ -6,9 +6,6 @@ window is embedded once in all rounds and runs. A row is printed as soon as it i
 
 import argparse
 
-import numpy as np
-import pandas as pd
-
 import asd_core
 from benchmarks.accuracy import figures
 from benchmarks.rounds import PROTOCOLS
@@ -26,14 +23,13 @@ def method(column: str) -> tuple[str, dict[str, object]]:
 
 def cell(protocol: str, column: str, options: argparse.Namespace) -> str:
     detector, settings = method(column)
-    tables, trained_on = [], None
-    for number, each in enumerate(PROTOCOLS[protocol](options.data, options.splits)):
-        if each.train is not trained_on:
-            model, trained_on = asd_core.train(each.train, detector, settings=settings), each.train
-        table = model.score([*each.healthy, *each.faulty], jobs=1)
-        tables.append(table.assign(round=number, faulty=np.arange(len(table)) >= len(each.healthy)))
-    found = figures(pd.concat(tables))
-    return "{AUC:.0f} ({False alarms:.0f}, {Recall:.0f})".format(**found).replace("nan", "–")
+    rounds = list(PROTOCOLS[protocol](options.data, options.splits))
+    # In this process, so that the encoder is loaded once.
+    results = asd_core.evaluate(rounds, detector, settings=settings, jobs=1)
+    if results.table.empty:
+        raise SystemExit(results.markdown())
+    found = figures(results).iloc[0]
+    return "{AUC:.0f} ({False alarms:.0f}, {Recall:.0f})".format_map(found).replace("nan", "–")
 
 
 def main() -> None:

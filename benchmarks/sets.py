@@ -56,7 +56,7 @@ class Machine:
     """Picks the training clips from a half."""
 
     def halves(self) -> list[Split]:
-        """The protocol: groups in name order are dealt into two halves, and each trains once."""
+        """Groups in name order are dealt into two halves, and each trains once."""
         first, second = deal(self.healthy)
         return [Split(self.thin(first), second), Split(self.thin(second), first)]
 
@@ -76,7 +76,7 @@ def add_data_option(parser: argparse.ArgumentParser) -> None:
 
 
 def load_set(name: str, data: Path = DATA) -> list[Machine]:
-    """One of SET_NAMES. With "-equalised" after it, every clip has one level."""
+    """With "-equalised" after its name, every clip has one level."""
     base = name.removesuffix(EQUALISED)
     if base not in _LOADERS:
         raise SystemExit(f"There is no set {name!r}. Choose from {', '.join(_LOADERS)}.")
@@ -130,13 +130,9 @@ def _valve(data: Path, thin: Callable[[list[Clip]], list[Clip]] = list) -> list[
     return [replace(machine, thin=thin) for machine in _machines(data / "dcase2023")]
 
 
-def _some(count: int, clips: list[Clip]) -> list[Clip]:
-    return [clips[index] for index in spread_evenly(len(clips), count)]
-
-
 def _three_from_target(clips: list[Clip]) -> list[Clip]:
     source, target = ([c for c in clips if c.domain == each] for each in ("source", "target"))
-    return source + _some(3, target)
+    return source + [target[index] for index in spread_evenly(len(target), 3)]
 
 
 def _gear_in_noise(data: Path, snr_db: float) -> list[Machine]:
@@ -183,8 +179,5 @@ _LOADERS: dict[str, Callable[[Path], list[Machine]]] = {
     "valve": _valve,
     "gear": lambda data: _machines(data / "gear"),
     **{f"gear-noise{db}": partial(_gear_in_noise, snr_db=db) for db in (-5, -10, -15)},
-    **{f"valve-{count}": partial(_valve, thin=partial(_some, count)) for count in (5, 10, 20)},
     "valve-3-target": partial(_valve, thin=_three_from_target),
 }
-SET_NAMES = tuple(_LOADERS)
-MAIN_SETS, HARD_SETS = SET_NAMES[:4], SET_NAMES[4:]

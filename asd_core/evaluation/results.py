@@ -24,7 +24,9 @@ _DIFFERENCES = (
     "two apart."
 )
 _LABELS = {False: "healthy", True: "faulty", None: ""}
-_SCORE_COLUMNS = "system machine unit seed file label domain group score threshold verdict cause"
+_SCORE_COLUMNS = (
+    "system machine unit seed file label domain group score threshold verdict cause problem"
+)
 
 
 @dataclass(frozen=True)
@@ -60,13 +62,19 @@ class Results:
         """A row each time that a clip was scored."""
         records = [
             (
-                *(run.system.name, run.unit.kind, run.unit.name, run.seed),
+                *(run.system.title, run.unit.kind, run.unit.name, run.seed),
                 *(probe.source.name, _LABELS[probe.faulty], probe.domain, probe.group, *told),
             )
             for run in self.runs
             if not (word := run.outcome).failure
             for probe, *told in zip(
-                run.unit.test, word.scores, word.thresholds, word.verdicts, word.causes, strict=True
+                run.unit.test,
+                word.scores,
+                word.thresholds,
+                word.verdicts,
+                word.causes,
+                word.problems,
+                strict=True,
             )
         ]
         return pd.DataFrame(records, columns=_SCORE_COLUMNS.split()).astype({"score": float})
@@ -187,7 +195,7 @@ def _draws(bootstrap: Bootstrap, runs: Sequence[Run]) -> Iterator[tuple[str, Dra
             draws = bootstrap.draws(scored)
             if failed:
                 del draws[OVERALL]
-            yield f"{name} (supervised)" if scored[0].system.supervised else name, draws
+            yield scored[0].system.title, draws
 
 
 def _published(dataset: Dataset) -> Iterator[Row]:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from uuid import uuid4
 
 from asd_core.arrays import spread_evenly
@@ -62,6 +62,10 @@ class System:
     def supervised(self) -> bool:
         return "faults" in self.plan.detector.needs.requires_one_of
 
+    @cached_property
+    def title(self) -> str:
+        return f"{self.name} (supervised)" if self.supervised else self.name
+
     def takes(self, argument: str) -> bool:
         plan = self.plan
         return any(part.needs.takes(argument) for part in (plan.detector, plan.filter) if part)
@@ -76,6 +80,7 @@ class Outcome:
     failure: str = ""
     thresholds: Sequence[float] = ()
     causes: Sequence[str] = ()
+    problems: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -216,6 +221,7 @@ def _run(cores: int, job: _Job) -> Outcome:
         [each.verdict for each in ordered],
         thresholds=[each.threshold for each in ordered],
         causes=[str(each.cause) for each in ordered],
+        problems=[each.problem for each in ordered],
     )
 
 

@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from asd_core import AsdError
+from asd_core import AsdError, train
 from asd_core.audio.sound import Audio
 from asd_core.cli.main import main
 from asd_core.evaluation import runs
@@ -20,7 +21,7 @@ from asd_core.evaluation.published import PAPER_TABLES, PUBLISHED
 from asd_core.evaluation.results import tabulate
 from asd_core.synthetic.machines import machine_sound
 from asd_core.synthetic.room import at_microphones
-from benchmarks import protocol, sets
+from benchmarks import accuracy, rounds, sets
 
 ROOT = Path(__file__).parents[2]
 DOMAINS = ("source", "target")
@@ -197,8 +198,8 @@ def test_ground_truth_labels_an_evaluation_set(tmp_path, evaluate, year):
 
 
 def test_only_what_changed_is_run_again(tmp_path, evaluate, monkeypatch):
-    folder, trained, train = make(tmp_path / "data", "2023", ["fan", "valve"]), [], runs.train_on
-    monkeypatch.setattr(runs, "train_on", lambda *a: trained.append(a[1].seed) or train(*a))
+    folder, trained, fit = make(tmp_path / "data", "2023", ["fan", "valve"]), [], runs.train_on
+    monkeypatch.setattr(runs, "train_on", lambda *a: trained.append(a[1].seed) or fit(*a))
     first = evaluate(folder)
     assert evaluate(folder) == first
     assert trained == [0, 0]
@@ -320,18 +321,13 @@ def test_the_protocols_splits_never_share_a_take(data):
     assert [clip.domain for clip in valve.halves()[0].train].count("target") == 3
 
 
-def test_the_protocol_pools_verdicts_and_averages_areas():
-    healthy, faulty = (
-        [sets.Clip(None, None, f"{f}{n}", "", f) for n in range(2)] for f in (False, True)
-    )
-    machine = sets.Machine("fan", healthy, faulty)
-    trials = [
-        protocol.Trial(machine, [clip, *faulty], np.array(scores), np.array(verdicts.split()))
-        for clip, scores, verdicts in (
-            (healthy[0], [0.0, 1, 2], "normal check anomalous"),
-            (healthy[1], [1.5, 1, 2], "anomalous normal unusable"),
-        )
-    ]
-    found = {name: each.value for name, each in protocol.summarise(trials).items()}
-    assert (found["AUC"], found["False alarms"], found["Recall"]) == (0.75, 0.5, 0.25)
-    assert (found["Check, healthy"], found["Check, faulty"]) == (0, 0.25)
+def test_the_benchmark_scores_as_the_public_calls_do(data, tmp_path, capsys):
+    out = tmp_path / "verdicts.csv"
+    accuracy.main([*"--protocols motor --jobs 1 --data".split(), str(data), "--out", str(out)])
+    first, _ = rounds.PROTOCOLS["motor"](data, 1)
+    table = train(first.train).score([*first.healthy, *first.faulty])
+    found = pd.read_csv(out)
+    assert list(found.query("unit == 'round 1'").score) == pytest.approx(list(table.score))
+    headings, _, row = (re.split(r" *\| *", line) for line in capsys.readouterr().out.splitlines())
+    recall = 100 * (found.query("label == 'faulty'").verdict == "anomalous").mean()
+    assert row[headings.index("Recall")] == f"{recall:.1f}"

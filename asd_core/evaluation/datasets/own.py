@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any, Generic, TypeVar
 
 from asd_core.audio.sources import Paths, Source, find_sources
 from asd_core.batch.parallel import parallel_map
@@ -14,24 +15,26 @@ from asd_core.metadata.naming import label_of, path_parts
 
 _UNNAMED = "machine"
 
+P = TypeVar("P", bound=Paths)
+
 
 @dataclass(frozen=True)
-class Round:
+class Round(Generic[P]):
     """One training, and the recordings that are judged by it."""
 
     machine: str
-    train: Paths
-    healthy: Paths
-    faulty: Paths
+    train: P
+    healthy: P
+    faulty: P
     clean: Paths = ()
     groups: Mapping[str, str] = field(default_factory=dict)
     """By name, for judged recordings that were made together and whose names do not say so."""
 
 
-def read_rounds(rounds: Sequence[Round]) -> Dataset:
+def read_rounds(rounds: Sequence[Round[Any]]) -> Dataset:
     numbers: Counter[str] = Counter()
 
-    def unit(each: Round) -> Unit:
+    def unit(each: Round[Any]) -> Unit:
         numbers[each.machine] += 1
         test: list[Probe] = []
         for faulty, sources in enumerate(map(find_sources, (each.healthy, each.faulty))):

@@ -19,7 +19,7 @@ from asd_core.metadata.facts import clip_facts
 from asd_core.metadata.naming import path_parts
 from asd_core.metadata.tables import column_cells, has_headings, ignored_columns
 
-Data = Paths | pd.DataFrame | Sequence[Round]
+Data = Paths | pd.DataFrame | Sequence[Round[Any]]
 
 _HEADING_BYTES = 2**16
 
