@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from asd_core.errors import AsdError
 
-Name = Literal["timbre", "neural", "tabpfn", "encoder", "map", "cluster"]
+Name = Literal["timbre", "neural", "tabpfn", "encoder", "map", "cluster", "serve", "alerts"]
 
 
 class Extra(NamedTuple):
@@ -22,6 +22,8 @@ EXTRAS: dict[Name, Extra] = {
     "encoder": Extra("This detector", "transformers", ("transformers", "huggingface_hub", "torch")),
     "map": Extra("UMAP", "umap-learn", ("umap", "numba", "sklearn")),
     "cluster": Extra("A cluster", "Dask", ("distributed",)),
+    "serve": Extra("The service", "FastAPI", ("fastapi", "prometheus_client")),
+    "alerts": Extra("Sending alerts", "Apprise", ("apprise", "paho")),
 }
 
 

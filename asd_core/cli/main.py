@@ -20,6 +20,8 @@ COMMANDS = (
     "evaluate",
     "watch",
     "status",
+    "serve",
+    "tokens",
     "detectors",
     "weights",
     "app",

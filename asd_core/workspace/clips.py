@@ -63,6 +63,9 @@ class Clip:
     """The shaft speed that its name or a table gives."""
     fault: str
     """The name that a person gave its case, on confirming it as a fault."""
+    serial: str
+    """That of the unit which was heard, as a test station gave it."""
+    lot: str
 
     @property
     def dismissed(self) -> bool:

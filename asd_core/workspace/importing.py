@@ -96,12 +96,12 @@ def import_recordings(
     done = 0
     told: list[Told] = []
     readers = min(_READERS_A_CORE * core_count(), _MOST_READERS)
-    with closing(parallel_map(_read, arrivals, workspace, jobs=readers)) as read:
+    with closing(parallel_map(read_arrival, arrivals, workspace, jobs=readers)) as read:
         for batch in in_batches(read):
             with workspace.catalogue.transaction():
                 for arrival in batch:
                     row = rows.get(arrival.source.name) or {}
-                    told += _record(workspace, arrival, row, machine_id, report)
+                    told += record_arrival(workspace, arrival, row, machine_id, report)
             done += len(batch)
             progress(done / len(arrivals), f"Read {done:,} of {len(arrivals):,} recordings")
     if told:
@@ -191,7 +191,7 @@ def _names_other_machines(
     )
 
 
-def _read(workspace: Workspace, arrival: Arrival) -> Arrival:
+def read_arrival(workspace: Workspace, arrival: Arrival) -> Arrival:
     """All that needs the file is done in one visit, while the system still has it in memory."""
     try:
         arrival = replace(arrival, content_hash=workspace.audio.put(arrival.source))
@@ -202,7 +202,7 @@ def _read(workspace: Workspace, arrival: Arrival) -> Arrival:
         return replace(arrival, refusal=str(error))
 
 
-def _record(
+def record_arrival(
     workspace: Workspace,
     arrival: Arrival,
     row: dict[str, Any],

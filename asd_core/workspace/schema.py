@@ -176,7 +176,24 @@ CREATE TRIGGER track_after_lost_score AFTER DELETE ON scores BEGIN
 CREATE TRIGGER track_after_changed_clip
     AFTER UPDATE OF recorded, baseline_id, label, reviewed, fault ON clips
     WHEN EXISTS (SELECT 1 FROM scores WHERE clip_id = new.id) BEGIN
-    DELETE FROM tracks WHERE baseline_id IN (old.baseline_id, new.baseline_id); END
+    DELETE FROM tracks WHERE baseline_id IN (old.baseline_id, new.baseline_id); END;
+ALTER TABLE clips ADD COLUMN serial TEXT NOT NULL DEFAULT '';
+ALTER TABLE clips ADD COLUMN lot TEXT NOT NULL DEFAULT '';
+CREATE TABLE tokens (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    digest TEXT NOT NULL UNIQUE,
+    adopted INTEGER NOT NULL DEFAULT 0,
+    created TEXT NOT NULL,
+    revoked TEXT
+);
+CREATE TABLE receipts (
+    machine_id INTEGER NOT NULL REFERENCES machines ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    clip_id INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
+    PRIMARY KEY (machine_id, key)
+) WITHOUT ROWID;
+CREATE INDEX receipts_by_clip ON receipts (clip_id)
 """
 MIGRATIONS = (_VERSION_1, _VERSION_2)
 """Entry n takes a catalogue from version n to n + 1. Released entries never change.

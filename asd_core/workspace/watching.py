@@ -6,9 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 
@@ -16,22 +14,10 @@ from asd_core.atomic import is_stream
 from asd_core.audio.sources import Source, passed_over_remark, sources_in_file
 from asd_core.audio.windows import inspect
 from asd_core.errors import AsdError, UnreadableFileError, UnusableAudioError
-from asd_core.workspace import scoring
-from asd_core.workspace.clips import Clip
 from asd_core.workspace.folder_changes import FolderChanges
-from asd_core.workspace.importing import import_recordings
-from asd_core.workspace.monitoring.cases import case_number
-from asd_core.workspace.monitoring.tracking import condition
+from asd_core.workspace.intake import Intake, Line, refusal_line
 from asd_core.workspace.workspace import Workspace
 
-if TYPE_CHECKING:
-    from asd_core.api import Model
-
-Line = dict[str, Any]
-_ASSESSED = "verdict score threshold cause problem speed rpm".split()
-_OF_MACHINE = ["state", "reason", "next_step", "case"]
-_KEYS = ["file", "machine", "clip", "time", *_ASSESSED, "model", "still_learning", *_OF_MACHINE]
-_MOST_MODELS_HELD = 64
 _RETRY_S = 10
 
 
@@ -68,7 +54,7 @@ class Watcher:
         self._retries: dict[Path, float] = {}
         """Files that the system would not hand over, and when to ask again."""
         self._told_unreadable: set[Path] = set()
-        self._model = lru_cache(_MOST_MODELS_HELD)(self._load_model)
+        self._intake = Intake(workspace)
 
     def close(self) -> None:
         self._changes.close()
@@ -130,7 +116,7 @@ class Watcher:
 
     def _tell_unreadable(self, path: Path, cause: str, report: Callable[[Line], None]) -> None:
         if path not in self._told_unreadable:
-            report(_refusal(str(path), f"{cause} It will be tried again."))
+            report(refusal_line(str(path), f"{cause} It will be tried again."))
             self._told_unreadable.add(path)
 
     def _sources(self, path: Path) -> list[Source]:
@@ -149,44 +135,15 @@ class Watcher:
             try:
                 content = "/".join([*source.members, source.content_hash()])
                 if not self._is_noted(path, content):
-                    report(self._line(self._add(source, changed)) | {"file": file})
+                    heard = self._intake.hear(source, self.machine_id)
+                    clip = self._intake.keep(heard, datetime.fromtimestamp(changed))
+                    report(self._intake.line(clip) | {"file": file})
                     self._note(path, content)
             except UnreadableFileError:
                 raise
             except UnusableAudioError as error:
-                report(_refusal(file, str(error)))
+                report(refusal_line(file, str(error)))
         return [source for source in sources if source.is_passed_over]
-
-    def _add(self, source: Source, changed: float) -> Clip:
-        clips = self.workspace.clips
-        imported = import_recordings(self.workspace, source, self.machine_id)
-        if not imported.clip_ids:
-            # It was read a moment ago, so it has changed or gone out of reach since.
-            raise UnreadableFileError(imported.problems[0])
-        if clips.get(imported.clip_ids[0]).recorded is None:
-            clips.annotate(imported.clip_ids, recorded=datetime.fromtimestamp(changed))
-        return clips.get(imported.clip_ids[0])
-
-    def _line(self, clip: Clip) -> Line:
-        time = clip.recorded and clip.recorded.isoformat(timespec="seconds")
-        line = dict.fromkeys(_KEYS) | {"clip": clip.id, "time": time}
-        if clip.machine_id is None or clip.baseline_id is None:
-            return line | {"problem": "It names no machine, so it waits in the app's inbox."}
-        machine = self.workspace.machines.get(clip.machine_id)
-        line["machine"] = machine.name
-        record = self.workspace.models.in_use(clip.baseline_id)
-        if record is None:
-            return line | {"problem": "The machine has no model yet. Train one in the app."}
-        model = self._model(record.id, record.false_alarm_rate)
-        found = scoring.assessment(self.workspace, clip, record, model)
-        told = {key: getattr(found, key) for key in _ASSESSED}
-        present = condition(self.workspace, machine)
-        told |= {key: getattr(present, key) for key in _OF_MACHINE}
-        told["case"] = case_number(self.workspace, clip)
-        return line | told | {"model": record.number, "still_learning": model.still_learning}
-
-    def _load_model(self, model_id: int, _false_alarm_rate: float) -> "Model":
-        return self.workspace.models.load(self.workspace.models.get(model_id))
 
     def _is_noted(self, path: Path, stamp: str) -> bool:
         statement = "SELECT 1 FROM watched WHERE path = ? AND stamp = ?"
@@ -195,7 +152,3 @@ class Watcher:
     def _note(self, path: Path, stamp: str) -> None:
         statement = "INSERT OR IGNORE INTO watched VALUES (?, ?)"
         self.workspace.catalogue.rows(statement, path.as_uri(), stamp)
-
-
-def _refusal(file: str, cause: str) -> Line:
-    return dict.fromkeys(_KEYS) | {"file": file, "verdict": "unusable", "problem": cause}
