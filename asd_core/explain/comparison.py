@@ -48,7 +48,7 @@ class Comparison:
             for view, values in self.views.items():
                 unheard = self.hz[view] > bandwidth_hz
                 usual = np.median(profile.views[view][:, unheard], axis=0)
-                is_rhythm = view in ("rhythm", "pulses")
+                is_rhythm = view in ("rhythm", "pulses", "envelope", "spells")
                 values[unheard] = usual if is_rhythm else np.maximum(values[unheard], usual)
         power, self.step_s = impact_power(samples, profile.rate, profile.recipe)
         self.plane = to_db(power)

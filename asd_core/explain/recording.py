@@ -202,7 +202,10 @@ def _notes(model: TrainedModel, assessment: Assessment) -> tuple[str, ...]:
     if assessment.trained_on:
         notes.append("The model was trained on this clip, so it is compared with the others.")
     if assessment.verdict != "normal" and model.provisional:
-        notes.append(trust_statement(model))
+        notes.append(
+            "The model has heard the healthy machine on fewer than three occasions, so it knows "
+            "little of how it varies."
+        )
     return tuple(filter(None, notes))
 
 

@@ -1,7 +1,7 @@
 """Summaries of a window in dB by frequency, each showing another kind of change.
 
 - steady: mel-band levels of the quieter frames, which passing noises leave alone.
-- spells: the same bands' levels in their loudest second, which shows a fault that comes and goes.
+- spells: how far each of those bands rises in its loudest second, for a fault that comes and goes.
 - impacts: levels of the loudest moments, in wide bands, since impacts are broadband.
 - fine: the mean power spectrum at high resolution.
 - tones: how far each value of `fine` stands above its surroundings.
@@ -106,6 +106,7 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     steady.sort(axis=1)
     first = int(recipe.steady_from * steady.shape[1])
     last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
+    steady_db = to_db(steady[:, first:last]).mean(axis=1)
     fast, step_s = impact_power(samples, rate, recipe)
     edge = round(recipe.edge_s / step_s)
     inner = fast[:, edge : fast.shape[1] - edge]
@@ -117,9 +118,9 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     tones = prominence(audible, bins=recipe.tone_bins)
     tones[: recipe.drift_bins] = 0
     views = {
-        "spells": spells,
+        "spells": spells - steady_db,
         "envelope": envelope_spectrum(samples, rate),
-        "steady": to_db(steady[:, first:last]).mean(axis=1),
+        "steady": steady_db,
         "impacts": to_db(loudest).mean(axis=1),
         "fine": to_db(fine),
         "tones": tones,
@@ -232,7 +233,7 @@ def _loudest_spell(power: Array, half: int) -> Array:
     half = max(1, min(half, power.shape[1] // 2))
     runs = power[:, : power.shape[1] // half * half].reshape(len(power), -1, half)
     levels = to_db(runs).mean(axis=2)
-    return np.minimum(levels[:, 1:], levels[:, :-1]).max(axis=1)
+    return np.minimum(levels, np.roll(levels, 1, axis=1)).max(axis=1)
 
 
 def _rhythm_and_pulses(fast: Array, step_s: float, recipe: ViewRecipe) -> Arrays:

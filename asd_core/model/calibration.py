@@ -22,7 +22,7 @@ _MOST_DEGREES_OF_FREEDOM = 12
 _MOST_SHORT_WINDOW_STRAY = 4
 _SKEW_ALLOWANCE = 0.75
 _GROUPS_AN_EXPECTATION_IS_WORTH = 4
-_SITTINGS_THE_PRIOR_IS_WORTH = 12
+_SITTINGS_THE_PRIOR_IS_WORTH = 10
 _RARITY = np.linspace(-3, 30, 331)
 """Log odds against a healthy window scoring higher."""
 
@@ -62,7 +62,7 @@ class Calibration:
         expected = self.prior[0] + self.prior[1] * _RARITY
         # Cuts of one sitting cannot show that a machine is steady, but can show that it is not.
         evidence = np.where(own > expected, self.groups, max(self.sittings, 1)) - 1
-        trust = evidence / (evidence + _SITTINGS_THE_PRIOR_IS_WORTH)
+        trust = evidence**2 / (evidence**2 + _SITTINGS_THE_PRIOR_IS_WORTH**2)
         return trust * own + (1 - trust) * expected
 
     def _own_quantiles(self) -> Array:

@@ -4,7 +4,6 @@ One far clip would raise the threshold, and teach the model that its fault is he
 are to the nearest other recording, so an operating condition with two clips or more is kept.
 """
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +12,7 @@ from asd_core.arrays import Array, spread_evenly
 from asd_core.features.band_matching import BandMatcher, representative_windows
 from asd_core.training.corpus import Corpus
 from asd_core.training.likeness import clusters
-from asd_core.training.states import name_states, set_stopped_apart
+from asd_core.training.states import set_stopped_apart
 
 _ODD = 3.0
 _FAR = 4.0
@@ -33,7 +32,6 @@ def screen(corpus: Corpus, least_clips: int) -> None:
     _set_aside_by_label(corpus)
     _leave_out_copies(corpus)
     set_stopped_apart(corpus)
-    name_states(corpus)
     owners = np.array([window.clip for window in corpus.windows])
     clips = np.unique(owners)
     if len(clips) < 3:
@@ -46,13 +44,10 @@ def screen(corpus: Corpus, least_clips: int) -> None:
     strangeness = by_clip(0)
     # A few clips that are alike, and unlike the rest, are another condition or the same fault.
     apart = by_clip(min(_MOST_ALIKE, len(clips) // 5))
-    sizes = Counter(clip.record.state for clip in corpus.clips)
     far = _FAR if len(clips) >= _FEW else _FAR_AMONG_FEW
     room = min(len(clips) - least_clips, max(1, int(_MOST_SET_ASIDE * len(clips))))
     for index in sorted(strangeness, key=strangeness.__getitem__, reverse=True):
         clip = corpus.clips[index]
-        if sizes[clip.record.state] > _MOST_ALIKE and clip.record.state:
-            continue
         if strangeness[index] > far and room > 0 and not clip.record.kept:
             room -= 1
             clip.set_aside("It sounds unlike every other recording")

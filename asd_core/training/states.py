@@ -17,7 +17,7 @@ _UNDER_THE_LOUD_DB = 25
 _MOST_STATES = 6
 _MOST_SORTED = 300
 _TONES_COMPARED = 40
-_LEAST_LEAP = 1.9
+_LEAST_LEAP = 2
 
 
 def set_stopped_apart(corpus: Corpus) -> None:

@@ -21,6 +21,7 @@ from asd_core.training.corpus import Corpus, HealthyRecording, read_corpus
 from asd_core.training.fitting import Extras, Fitter, Plan
 from asd_core.training.outliers import screen
 from asd_core.training.sittings import find_sittings
+from asd_core.training.states import name_states
 from asd_core.training.warnings import training_warnings
 
 
@@ -65,6 +66,7 @@ def train_on(
     corpus = read_corpus(healthy, method.channel, span(progress, 0, 0.15))
     least_clips = plan.detector.needs.least_clips
     screen(corpus, least_clips)
+    name_states(corpus)
     sittings = find_sittings(corpus, least_clips)
     reason = ""
     if method.filter == "auto" and plan.detector.default_filter == "auto" and not method.channel:

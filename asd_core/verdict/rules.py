@@ -22,9 +22,9 @@ class Rules:
     """A smooth response changes over this much at least. Resonances and hisses are narrower."""
     most_boost_db: float = 9
     """A moved microphone mostly loses sound. Far more, in another shape, is the machine's."""
-    least_evidence: tuple[float, float, float] = (-2, 4, 6.5)
-    """For a gain, a tilt and any colour: the log of how much better than a fault each must fit.
-    The more freely it can bend, the more it must show."""
+    least_evidence: tuple[float, ...] = (0, 3, -2, 6, 6)
+    """The log of how much better than a fault alone each must fit: a fault, a fault and a gain,
+    a gain, a tilt, and any colour. The more freely it can bend, the more it must show."""
     least_speed: float = 0.004
     most_speed: float = 0.06
     least_speed_match: float = 0.15
@@ -45,8 +45,8 @@ class Rules:
     coarse_distortion_db: float = -25
     distortion_spread_db: float = 10
     """How far it may gather in one band."""
-    most_misfit: float = 3
-    most_band_misfit: float = 5
+    most_misfit: float = 4
+    most_band_misfit: float = 8
     """Of what stands clear of it, where healthy sound has about 1."""
     most_envelope_db: float = 2.5
 

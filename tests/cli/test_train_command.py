@@ -27,7 +27,7 @@ def test_it_passes_its_options_on_and_says_what_it_made(folder, tmp_path, capsys
     model = asd_core.load_model(out)
     assert (model.branches[0].detector.settings.k, model.false_alarm_rate) == (3, 0.1)
     assert (model.recipe.seed, len(model.carried_audio)) == (7, 4)
-    assert "only 4 healthy recordings" in capsys.readouterr().out
+    assert "It has heard one sitting" in capsys.readouterr().out
 
 
 def test_an_unusable_file_is_named_and_the_model_is_still_made(folder, tmp_path, capsys):

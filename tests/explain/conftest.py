@@ -40,7 +40,10 @@ class Rig:
         return Source(name, Audio(samples.astype(np.float32), rate).encoded())
 
     def train(self, make, **options):
-        clips = [self.source(make(seed), f"healthy-{seed}.wav") for seed in range(20)]
+        clips = [
+            self.source(make(seed), f"healthy-{seed}_2026-01-{seed + 1:02}.wav")
+            for seed in range(20)
+        ]
         return asd_core.train(clips, filter="none", **options)
 
 

@@ -192,7 +192,7 @@ def test_a_long_recording_is_explained_at_its_worst_or_where_asked(rig, steady_m
 
 def test_a_training_clip_is_not_its_own_nearest(rig, steady_model):
     why = steady_model.explain(rig.source(rig.steady(3)))
-    assert why.nearest.name != "healthy-3.wav"
+    assert not why.nearest.name.startswith("healthy-3_")
     assert "trained on this clip" in why.notes[0]
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -46,18 +48,30 @@ def test_the_worst_of_many_windows_passes_no_more_often_than_one(windows):
     rng = np.random.default_rng(0)
     calibration = calibrated(rng.gumbel(size=4000))
     worst = rng.gumbel(size=(600, windows)).max(axis=1)
-    passed = [calibration.of_many(each, windows) > calibration.threshold(0.05) for each in worst]
+    passed = worst - calibration.allowance_for(windows) > calibration.threshold(0.05)
     assert 0.02 < np.mean(passed) < 0.08
 
 
-@given(
-    st.lists(st.floats(-50, 50), min_size=3, max_size=60),
-    st.floats(-1e3, 1e3),
-    st.floats(0.01, 1e3),
-    st.floats(1, 9000),
-)
-def test_order_is_kept(scores, score, step, windows):
-    calibration = calibrated(scores)
-    assert calibration.threshold(0.01) >= calibration.threshold(0.05) >= calibration.threshold(0.2)
-    assert calibration.of_many(score + step, windows) >= calibration.of_many(score, windows) - 1e-6
-    assert calibration.of_many(score, windows) <= score + 1e-6
+def with_prior(scores, sittings):
+    return replace(calibrated(scores), prior=np.array([2.0, 2.0]), sittings=sittings)
+
+
+def test_one_sitting_leaves_the_threshold_to_the_prior_and_more_sittings_take_over():
+    steady = np.random.default_rng(0).normal(0, 0.5, 100)
+    thresholds = [with_prior(steady, count).threshold(0.05) for count in (1, 3, 11, 100)]
+    assert thresholds[0] == pytest.approx(2 + 2 * np.log(19))
+    assert thresholds == sorted(thresholds, reverse=True)
+    assert thresholds[2] == pytest.approx((thresholds[0] + 0.85) / 2, abs=0.1)
+    assert thresholds[3] == pytest.approx(0.85, abs=0.2)
+
+
+def test_even_one_sitting_can_show_that_a_machine_is_restless():
+    restless = np.random.default_rng(0).normal(10, 4, 100)
+    assert with_prior(restless, 1).threshold(0.05) == pytest.approx(17, abs=1)
+
+
+@given(st.lists(st.floats(-50, 50), min_size=3, max_size=60), st.integers(1, 60))
+def test_a_rarer_rate_never_has_a_lower_threshold(scores, sittings):
+    for calibration in (calibrated(scores), with_prior(scores, sittings)):
+        thresholds = [calibration.threshold(rate) for rate in (0.2, 0.05, 0.01, 0.001)]
+        assert np.diff(thresholds).min() >= -1e-9

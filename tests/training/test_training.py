@@ -72,11 +72,12 @@ def test_a_stopped_and_a_faulty_clip_are_set_aside_and_can_be_put_back(gear):
     assert (kept.left_out, kept.odd) == ("", True)
 
 
-def test_several_stopped_clips_are_set_aside_and_several_faulty_ones_pointed_to(gear):
+def test_several_stopped_clips_are_a_state_and_several_faulty_ones_are_pointed_to(gear):
     resting = [stopped(gear[0][0], seed) for seed in range(3)]
     faulty = [replace(source, name=f"more {n}.flac") for n, source in enumerate(gear[2][:3])]
     model = asd_core.train([*gear[0][::3], *resting, *faulty])
-    assert all("as if the machine were stopped" in clip.left_out for clip in model.clips[-6:-3])
+    assert [(clip.state, clip.left_out) for clip in model.clips[-6:-3]] == [("stopped", "")] * 3
+    assert model.assess(stopped(gear[0][0], 9)).cause == "stopped"
     assert all(clip.odd or clip.set_aside for clip in model.clips[-3:])
 
 
@@ -101,9 +102,9 @@ def test_a_folder_of_faults_among_the_healthy_is_not_learned(data):
 
 def test_one_long_recording_trains_a_provisional_model():
     model = asd_core.train(fans(1, seconds=61))
-    assert model.recipe.provisional
-    assert model.trust.startswith("Provisional")
-    assert any("one sitting" in warning for warning in model.recipe.warnings)
+    assert model.provisional
+    assert model.trust.startswith("It has heard one sitting, at one speed.")
+    assert "record on another day" in model.trust
 
 
 def test_a_long_recording_that_starts_before_the_machine_does_teaches_no_silence():
@@ -114,29 +115,7 @@ def test_a_long_recording_that_starts_before_the_machine_does_teaches_no_silence
     assert model.assess(stopped(fans(1, seconds=10)[0], seed=1)).cause == "stopped"
 
 
-def test_whole_groups_are_held_out():
-    """Near copies calibrate each other far too tightly, unless they are known to be one group."""
-    rng = np.random.default_rng(0)
-    sounds = [read_audio(source).samples for source in fans(5)] * 2
-    clips = [
-        in_memory(f"{n}.wav", sound + 1e-4 * rng.standard_normal(sound.shape), 16_000)
-        for n, sound in enumerate(sounds)
-    ]
-    table = pd.DataFrame({"file": [c.name for c in clips], "group": list("abcde") * 2})
-    grouped, apart = asd_core.train(clips, metadata=table), asd_core.train(clips)
-    assert (grouped.held_out.groups, apart.held_out.groups) == (5, 10)
-    assert "only 5 sittings or units" in grouped.trust
-    assert "only 10 healthy recordings" in apart.trust
-    assert "10 recordings caught 2 in 3 of the faults, and 20 caught over 8 in 10" in apart.trust
-    new = fans(11)[5:]
-    assert "anomalous" not in set(grouped.score(new).verdict)
-    assert "anomalous" in set(apart.score(new).verdict)
-
-
-def test_one_sitting_and_different_recorders_are_warned_of():
-    minutes = asd_core.train(fans(5, name="2026-03-01 09.0{seed}.00.wav"))
-    assert "one sitting" in minutes.recipe.warnings[0]
-    assert asd_core.train(fans(5, name="2026-03-1{seed} 09.00.00.wav")).recipe.warnings == ()
+def test_different_recorders_are_warned_of():
     mixed = asd_core.train([*fans(3), *fans(6, rate=48_000)[3:]])
     assert "different recorders" in mixed.recipe.warnings[0]
 

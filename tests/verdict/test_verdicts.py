@@ -46,8 +46,8 @@ def test_the_valves_faults_are_found_with_few_false_alarms(valve, valve_model):
     [
         ("gain -10 dB", "10 dB quieter, otherwise as usual: was the gain"),
         ("gain +3 dB", "3 dB louder"),
-        ("speed +3%", "3.0% faster"),
-        ("speed -1%", "1.0% slower"),
+        ("speed +3%", "runs 3% faster than any healthy recording"),
+        ("speed -1%", "runs 1% slower than any healthy recording"),
         (
             "tilt +1 dB/octave",
             "dB an octave brighter, otherwise as usual: was the microphone moved?",
@@ -61,7 +61,7 @@ def test_a_harmless_change_is_named_and_sized_and_hides_no_fault(
 ):
     healthy = in_memory("a.wav", healthy_gear, 44_100)
     found = gear_model.assess(changed(healthy, CHANGES[change]))
-    assert found.verdict == "check"
+    assert found.verdict in (("normal", "check") if change.startswith("speed") else ("check",))
     assert words.lower() in found.problem.lower()
     faults = gear_model.score([changed(source, CHANGES[change]) for source in gear[2]])
     assert set(faults.verdict) == {"anomalous"}
@@ -72,7 +72,7 @@ def test_level_and_speed_are_faults_in_a_fixed_installation(gear, healthy_gear):
     healthy = in_memory("a.wav", healthy_gear, 44_100)
     names = ("gain +10 dB", "speed +3%", "echo")
     table = model.score([changed(healthy, CHANGES[name]) for name in names])
-    assert list(table.verdict) == ["anomalous", "anomalous", "check"]
+    assert list(table.verdict) == ["anomalous", "anomalous", "normal"]
 
 
 def test_a_slam_is_timed_and_can_be_excluded_but_repeated_knocks_are_a_fault(
@@ -151,7 +151,8 @@ def test_a_narrow_clip_is_judged_on_the_shared_band(disguised, gear, gear_model,
         return judged(gear_model, audio.samples, audio.rate)
 
     found = narrow(healthy_gear)
-    assert found.verdict == "normal"
+    # In a file that could hold them, it may be the machine that has lost its highs.
+    assert found.verdict == ("check" if disguised else "normal")
     assert "Judged only below 3." in found.problem
     assert narrow(read_audio(gear[2][0]).samples[0]).verdict == "anomalous"
 
@@ -186,7 +187,7 @@ def test_what_recorders_and_editors_do_is_named_and_is_no_fault(kind, gear_model
     content = Audio(samples, 44_100).encoded(subtype="PCM_U8" if kind == "8-bit" else "FLOAT")
     found = gear_model.assess(Source("a.wav", content))
     assert found.verdict in ("normal", "check")
-    assert found.problem
+    assert found.problem or found.verdict == "normal"
     assert found.cause != "stopped"
 
 

@@ -27,11 +27,11 @@ class Reading:
 
 _READINGS = (
     Reading("steady", 4, 4, slack_db=0.1, drift_db=0.5, spread=0.16, gross_db=10),
-    Reading("spells", 2, 8, slack_db=1, drift_db=0.5, spread=0.4, gross_db=10),
+    Reading("spells", 1, 8, slack_db=1, drift_db=0.5, spread=0.4, gross_db=7),
     Reading("impacts", 2, 1, slack_db=0.2, drift_db=0.5, spread=0.09),
     Reading("impacts", 2, 8, slack_db=0.2, drift_db=0.5, spread=0.4, gross_db=14),
     Reading("own_tones", 14, 0.8, slack_db=1, drift_db=0.9, spread=0.06),
-    Reading("tones", 56, 8, slack_db=1.5, drift_db=1.5, spread=0.4, gross_db=10),
+    Reading("tones", 56, 8, slack_db=1.5, drift_db=1.5, spread=0.4, gross_db=12),
     Reading("pulses", 16, 8, slack_db=3, drift_db=1, spread=0.15, gross_db=0.5),
     Reading("envelope", 1, 1, slack_db=5, spread=0.03),
 )
@@ -50,7 +50,7 @@ class BandsSettings(OwnToneRecipe, ViewRecipe):
     """Of a reading's scatter among the healthy windows, which widens its spread."""
     background_handicap: float = 6.5
     """Points off, for each factor of e by which a view wanders more than the other views."""
-    filtered_spread: float = 1.3
+    filtered_spread: float = 1.5
     """Behind a filter, which magnifies small changes in the room that it was fitted to."""
     gross_ratio: float = 6
     gross_db_a_point: float = 1.2

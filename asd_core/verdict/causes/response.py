@@ -17,14 +17,15 @@ from asd_core.verdict.rules import RULES
 def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChange, Window] | None:
     """It moves the background, the strokes and the tones alike, which a fault does not."""
     levels = compare_levels(heard.views, model.profile, heard.band.top_hz)
-    levels = levels.past_stray_noise(_prior(levels.hz, levels.hz, 3))
-    fits = [levels.fit(_prior(levels.hz, levels.hz, kinds)) for kinds in (1, 2, 3)]
-    evidence = np.subtract([fit[0] for fit in fits], RULES.least_evidence)
-    kinds = 1 + int(evidence.argmax())
-    if evidence.max() < levels.fit(_fault_prior(levels))[0]:
-        return None
-    grid_hz = np.geomspace(levels.hz.min(), levels.hz.max(), 100)
-    response_db = _prior(grid_hz, levels.hz, kinds) @ fits[kinds - 1][1]
+    gain, tilt, colour = (_prior(levels.hz, levels.hz, kinds) for kinds in (1, 2, 3))
+    levels, fault = levels.past_stray_noise(colour), _fault_prior(levels)
+    # Each reading of the sound: how many kinds of change it has, and their covariance. Beside a
+    # fault, only a gain is undone.
+    readings = [(0, fault), (1, gain + fault), (1, gain), (2, tilt), (3, colour)]
+    fits = [levels.fit(prior) for _, prior in readings]
+    best = int(np.subtract([fit[0] for fit in fits], RULES.least_evidence).argmax())
+    kinds, grid_hz = readings[best][0], np.geomspace(levels.hz.min(), levels.hz.max(), 100)
+    response_db = _prior(grid_hz, levels.hz, kinds) @ fits[best][1]
     at_levels_db = np.interp(levels.hz, grid_hz, response_db)
     bands_db = at_levels_db[levels.views == "steady"]
     gain_db = float(np.median(bands_db))
