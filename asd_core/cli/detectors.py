@@ -59,4 +59,4 @@ def _list_settings(kind: "type[Part[Any]]", option: str) -> None:
 
 def _entry(name: str, text: str) -> None:
     first = f"  {name} ".ljust(_INDENT + 2)
-    print(textwrap.fill(text, 96, initial_indent=first, subsequent_indent=" " * (_INDENT + 2)))
+    print(textwrap.TextWrapper(96, first, " " * (_INDENT + 2), break_on_hyphens=False).fill(text))

@@ -31,6 +31,7 @@ _MOST_FILTER_WINDOWS = 64
 _MOST_EXTRA_CLIPS = 200
 _MOST_CROPPED = 40
 _MOST_PLANTED = 3
+_MOST_CROPPED_WHERE_COSTLY = 5
 _LEAST_OCCASIONS_WITHOUT_DRIFT = 10
 
 
@@ -40,6 +41,13 @@ class Plan:
     settings: Any
     filter: type[Filter[Any]] | None
     filter_settings: Any
+    most_extra_clips: int | None = _MOST_EXTRA_CLIPS
+    """Of each kind and of each other machine, for the detector. None takes them all."""
+
+    @property
+    def threads(self) -> int | None:
+        """How many may call the detector at once. None leaves it to the cores."""
+        return None if self.detector.thread_safe else 1
 
     @property
     def refits_filter(self) -> bool:
@@ -116,18 +124,22 @@ class Fitter:
         self.setup = Setup(intake.rate, intake.window_s, seed, intake.faithful_hz)
         self.unread: list[str] = []
         self.scores_by_window: dict[int, Array] = {}
+        self.crop_s = crop_lengths(intake.window_s, few=not plan.detector.quick_to_describe)
 
     def fit(self, progress: Progress) -> tuple[tuple[Branch, ...], HeldOut]:
         everything = np.arange(len(self.corpus.windows))
         folds = self._folds()
-        fixed_share = 0.8 if self.plan.filter and not self.plan.refits_filter else 0.15
+        is_quick = self.plan.detector.quick_to_describe
+        is_front_heavy = (self.plan.filter or not is_quick) and not self.plan.refits_filter
+        fixed_share = 0.8 if is_front_heavy else 0.15
         fixed = self._describe_once(span(progress, 0, fixed_share))
         # After one holdout, the model that was measured is the model that is kept.
         rounds = folds if len(folds) == 1 else [*folds, everything[:0]]
         steps = np.linspace(fixed_share, 1, len(rounds) + 1)
         to_crop = np.concatenate(folds)
-        to_crop = to_crop[spread_evenly(len(to_crop), _MOST_CROPPED)]
-        to_plant = to_crop[spread_evenly(len(to_crop), _MOST_PLANTED)]
+        most_cropped = _MOST_CROPPED if is_quick else _MOST_CROPPED_WHERE_COSTLY
+        to_crop = to_crop[spread_evenly(len(to_crop), most_cropped)]
+        to_plant = to_crop[spread_evenly(len(to_crop), _MOST_PLANTED if is_quick else 1)]
 
         def one_round(number: int, step: Progress = silent) -> _Round:
             held = rounds[number]
@@ -151,8 +163,9 @@ class Fitter:
         done = (one_round(n, span(progress, steps[n], steps[n + 1])) for n in numbers)
         # Other plans keep the cores busy within a round.
         is_light = self.plan.detector.fits_in_a_moment and not self.plan.refits_filter
+        results = parallel_map(one_round, numbers, jobs=self.plan.threads) if is_light else done
         trials = []
-        for number, result in enumerate(parallel_map(one_round, numbers) if is_light else done):
+        for number, result in enumerate(results):
             branches, scores, more_trials = result
             self.scores_by_window |= scores
             trials.append(more_trials)
@@ -173,7 +186,7 @@ class Fitter:
         return HeldOut(
             scores,
             len({self.corpus.windows[index].group for index in self.scores_by_window}),
-            crop_lengths(self.setup.window_s),
+            self.crop_s,
             np.stack([scores for each in trials for scores in each.cropped], axis=1),
             scale.tail if scale else 0,
             prior,
@@ -223,7 +236,7 @@ class Fitter:
 
         def mono(argument: str, sources: Sequence[Source]) -> list[Array]:
             wanted = sources if kind.needs.takes(argument) else ()
-            return [samples[0].copy() for samples in self._extra(wanted)]
+            return [samples[0].copy() for samples in self._extra(wanted, _MOST_EXTRA_CLIPS)]
 
         other_clips = [source for sources in extras.others.values() for source in sources]
         interference = {
@@ -240,8 +253,8 @@ class Fitter:
         fitted.fit(data, progress)
         return fitted
 
-    def _extra(self, sources: Sequence[Source]) -> Iterable[Array]:
-        thinned = [sources[index] for index in spread_evenly(len(sources), _MOST_EXTRA_CLIPS)]
+    def _extra(self, sources: Sequence[Source], most: int | None) -> Iterable[Array]:
+        thinned = [sources[index] for index in spread_evenly(len(sources), most or len(sources))]
         return extra_windows(thinned, self.corpus.intake, self.unread)
 
     def _describe(self, filter: Filter[Any] | None, progress: Progress) -> _Described:
@@ -260,13 +273,14 @@ class Fitter:
 
         def extra(argument: str, sources: Sequence[Source]) -> list[Arrays]:
             wanted = sources if kind.needs.takes(argument) else ()
-            return list(parallel_map(describe_extra, self._extra(wanted)))
+            windows = self._extra(wanted, self.plan.most_extra_clips)
+            return list(parallel_map(describe_extra, windows, jobs=self.plan.threads))
 
         healthy = []
         first = corpus.windows[0].views
         is_at_hand = not filter and branch.detector.from_views(first, corpus.recipe)
         for features in parallel_map(
-            describe_healthy, corpus.windows, jobs=1 if is_at_hand else None
+            describe_healthy, corpus.windows, jobs=1 if is_at_hand else self.plan.threads
         ):
             healthy.append(features)
             progress(len(healthy) / len(corpus.windows), "Measuring the healthy recordings")
@@ -308,7 +322,7 @@ class Fitter:
         def scores(samples: Array) -> list[float]:
             return [branch.detector.score(branch.describe(samples)) for branch in branches]
 
-        crops = (probes.cut_to(seconds) for seconds in crop_lengths(setup.window_s)[:-1])
+        crops = (probes.cut_to(seconds) for seconds in self.crop_s[:-1])
         trials.cropped.append(np.array([*map(scores, crops), own]))
         if plant:
             recipe = self.corpus.recipe

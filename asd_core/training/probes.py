@@ -50,6 +50,7 @@ class Probes:
         return [self.samples + hiss * np.float32(10 ** (db / 20)) for db in PLANTED_DB]
 
 
-def crop_lengths(window_s: float) -> Array:
-    shorter = {max(limits.SHORTEST_CLIP_S, share * window_s) for share in _CROP_SHARES}
+def crop_lengths(window_s: float, *, few: bool = False) -> Array:
+    shares = _CROP_SHARES[::2] if few else _CROP_SHARES
+    shorter = {max(limits.SHORTEST_CLIP_S, share * window_s) for share in shares}
     return np.array(sorted(shorter | {window_s}))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asd_core.audio.sources import NOTHING_FOUND, Source
+from asd_core.detectors.companion import Companion
 from asd_core.detectors.registry import DEFAULT_DETECTOR, detector_class
 from asd_core.errors import AsdError
 from asd_core.features.band_matching import representative_windows
@@ -19,6 +20,7 @@ from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
 from asd_core.training.corpus import Corpus, HealthyRecording, read_corpus
 from asd_core.training.fitting import Extras, Fitter, Plan
+from asd_core.training.joining import Fitted, join
 from asd_core.training.outliers import screen
 from asd_core.training.sittings import find_sittings
 from asd_core.training.states import name_states
@@ -79,16 +81,25 @@ def train_on(
         plan = replace(method, filter=filter).plan()
     _keep_needed_channels(corpus, plan)
 
-    fitter = Fitter(
-        corpus, plan, _without_own_clips(extras, corpus), sittings, seed, method.fixed_installation
-    )
-    branches, held_out = fitter.fit(span(progress, 0.15, 1))
-    for index, scores in fitter.scores_by_window.items():
+    extras, unread = _without_own_clips(extras, corpus), []
+
+    def fit(plan: Plan, start: float, end: float) -> Fitted:
+        fitter = Fitter(corpus, plan, extras, sittings, seed, method.fixed_installation)
+        branches, held_out = fitter.fit(span(progress, start, end))
+        unread.extend(fitter.unread)
+        return Fitted(branches, held_out, fitter.scores_by_window)
+
+    first = issubclass(plan.detector, Companion) and plan.detector.beside(plan.settings)
+    if first:
+        fitted = join(fit(make_plan(first, "none"), 0.15, 0.2), fit(plan, 0.2, 1))
+    else:
+        fitted = fit(plan, 0.15, 1)
+    for index, scores in fitted.scores_by_window.items():
         clip = corpus.clips[corpus.windows[index].clip]
         worst = max(float(fuse(scores)), clip.record.held_out_score or -np.inf)
         clip.record = replace(clip.record, held_out_score=worst)
     filter_name = plan.filter.name if plan.filter else "none"
-    warnings = (*training_warnings(corpus), *warnings, *dict.fromkeys(fitter.unread))
+    warnings = (*training_warnings(corpus), *warnings, *dict.fromkeys(unread))
     return TrainedModel(
         Recipe(
             method.detector,
@@ -100,8 +111,8 @@ def train_on(
             warnings,
         ),
         corpus.intake,
-        branches,
-        held_out,
+        fitted.branches,
+        fitted.held_out,
         _profile(corpus),
         tuple(clip.record for clip in corpus.clips),
         sittings.heard,
@@ -121,12 +132,11 @@ def make_plan(
     kind = detector_class(detector)
     resolved = resolve_settings(kind.Settings, settings or {}, preset)
     filter = kind.default_filter if filter == "auto" else filter
-    if filter in ("auto", "none"):
-        return Plan(kind, resolved, None, None)
-    chosen = filter_class(filter)
-    return Plan(
-        kind, resolved, chosen, resolve_settings(chosen.Settings, filter_settings or {}, preset)
-    )
+    chosen = None if filter in ("auto", "none") else filter_class(filter)
+    its_settings = chosen and resolve_settings(chosen.Settings, filter_settings or {}, preset)
+    plan = Plan(kind, resolved, chosen, its_settings)
+    # A cap on the other machines alone would give this one too much of the timbre paper's mixture.
+    return replace(plan, most_extra_clips=None) if preset == "paper" else plan
 
 
 def _keep_needed_channels(corpus: Corpus, plan: Plan) -> None:

@@ -142,7 +142,8 @@ def _run(
 ) -> Iterator[R]:
     if not cluster and (len(sources) < _LEAST_CLIPS_FOR_PROCESSES or (jobs or core_count()) == 1):
         clips = list(zip(sources, rpms, strict=True))
-        yield from parallel_map(lambda clip: work(model, *clip), clips, jobs=jobs)
+        is_safe = all(branch.detector.thread_safe for branch in model.branches)
+        yield from parallel_map(lambda clip: work(model, *clip), clips, jobs=jobs if is_safe else 1)
         return
     saved, size = model_bytes(model), min(_MOST_CLIPS_A_PARCEL, 1 + len(sources) // 16)
     parts = (slice(start, start + size) for start in range(0, len(sources), size))

@@ -11,6 +11,7 @@ import torch
 import transformers
 
 import asd_core
+from asd_core.audio.sound import Audio
 from asd_core.cli import weights as weights_cli
 from asd_core.detectors.base import TrainingData
 from asd_core.detectors.encoder import embedding, network, store
@@ -175,6 +176,32 @@ def test_each_window_is_embedded_once(ast, clips, passes, tmp_path, monkeypatch)
     embedding._kept.clear()
     assert model.score(clips).score.equals(scores)
     assert not passes
+
+
+def test_beside_bands_either_branch_raises_the_alarm(ast, write, tmp_path):
+    healthy = [write(f"{seed}.wav", pump(seed, rate=48_000), 48_000) for seed in range(8)]
+    model = asd_core.train(healthy, "encoder", settings={"model": ast, "beside_bands": True})
+    assert [branch.detector.name for branch in model.branches] == ["bands", "encoder"]
+    alone = asd_core.train(healthy, "encoder", settings={"model": ast})
+    bands = asd_core.train(healthy)
+    np.testing.assert_allclose(model.held_out.scores[:, 0], bands.held_out.scores[:, 0])
+    for rate in (0.5, 0.01):
+        moved = model.branches[1].detector.gain * alone.calibration.threshold(rate)
+        moved += model.branches[1].detector.offset
+        assert moved == pytest.approx(bands.calibration.threshold(rate))
+
+    sound = pump(20, rate=48_000)
+    whine = sound + sound.std() * np.sin(2 * np.pi * 15_000 / 48_000 * np.arange(len(sound)))
+    new = [write("usual.wav", sound, 48_000), write("whine.wav", whine, 48_000)]
+    new.append(write("narrow.wav", Audio(sound[None], 48_000).resampled(11_025).samples, 11_025))
+    assert alone.score(new).verdict.tolist() == ["normal", "normal", "unusable"]
+    table = model.score(new)
+    assert table.verdict[1] == "anomalous" and set(table.verdict[::2]) <= {"normal", "check"}
+    assert "15" in model.explain(new[1]).summary
+    model.save(tmp_path / "pump.asd")
+    assert asd_core.load_model(tmp_path / "pump.asd").score(new).score.equals(table.score)
+    model.branches[1].detector.offset += 30
+    assert model.assess(new[0]).score > model.threshold
 
 
 def test_a_model_names_its_folders_weights_but_not_its_path(

@@ -1,11 +1,12 @@
 """The `encoder` detector."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from asd_core.arrays import Array, Arrays
-from asd_core.detectors.base import BandEvidence, Detector, Evidence, FrameEvidence, TrainingData
+from asd_core.detectors.base import BandEvidence, Evidence, FrameEvidence, TrainingData
+from asd_core.detectors.companion import Companion
 from asd_core.detectors.encoder import store
 from asd_core.detectors.encoder.bank import Bank
 from asd_core.detectors.encoder.embedding import EmbeddingRecipe, embedding, rows_below
@@ -24,6 +25,9 @@ class EncoderSettings:
         store.DEFAULT_MODEL, "The encoder: its name on the Hugging Face hub, or a folder."
     )
     revision: str = setting("", "A commit, tag or branch on the hub. Empty means main.")
+    beside_bands: bool = setting(
+        False, "Train bands too, as the model's first branch. Either can then raise the alarm."
+    )
     layer: int = setting(
         0, "The layer that is read, from 1. With 0, the one a third of the way up.", low=0, high=99
     )
@@ -37,7 +41,7 @@ class EncoderSettings:
     """Of the encoder's files, from when training began."""
 
 
-class Encoder(Detector[EncoderSettings]):
+class Encoder(Companion[EncoderSettings]):
     name = "encoder"
     summary = "Compares what a network pretrained on many sounds hears with what it heard before."
     Settings = EncoderSettings
@@ -67,6 +71,10 @@ class Encoder(Detector[EncoderSettings]):
         return None
 
     @classmethod
+    def beside(cls, settings: EncoderSettings) -> str | None:
+        return "bands" if settings.beside_bands else None
+
+    @classmethod
     def estimate_seconds(cls, settings: EncoderSettings, audio_s: float) -> float:
         # The embeddings are computed once and shared by the six fits of a training.
         return 3 + audio_s / 80
@@ -77,6 +85,7 @@ class Encoder(Detector[EncoderSettings]):
     def fit(self, data: TrainingData, progress: Progress) -> None:
         pooled = [features["pooled"] for features in data.healthy]
         self.bank = Bank.of(pooled, self.settings.neighbours, data.vouched)
+        self.rescale(1, 0)
         revision = self.settings.revision and f" (revision {self.settings.revision[:7]})"
         top_khz = data.healthy[0]["edges_hz"][-1] / 1000
         self.notes["remark"] = (
@@ -85,7 +94,10 @@ class Encoder(Detector[EncoderSettings]):
 
     def score(self, features: Arrays) -> float:
         ratios, _ = self.bank.match(features["pooled"])
-        return float(np.log(max(ratios.mean(), _LEAST_RATIO)))
+        return self.gain * float(np.log(max(ratios.mean(), _LEAST_RATIO))) + self.offset
+
+    def rescale(self, gain: float, offset: float) -> None:
+        self.gain, self.offset = gain, offset
 
     def evidence(self, features: Arrays) -> Evidence:
         """A stretch's part is its pull along the line from the reference to the window."""
@@ -111,7 +123,8 @@ class Encoder(Detector[EncoderSettings]):
         return features if rows_below(edges_hz, bandwidth_hz) == len(edges_hz) - 1 else None
 
     def state(self) -> Arrays:
-        return asdict(self.bank)
+        return vars(self.bank) | {"scale": np.array([self.gain, self.offset], float)}
 
     def restore(self, state: Arrays) -> None:
-        self.bank = Bank(**state)
+        self.bank = Bank(state["references"], state["spacing"])
+        self.rescale(*state["scale"].tolist())
