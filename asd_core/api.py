@@ -15,6 +15,7 @@ from asd_core.audio.sources import PathLike, Paths, find_sources, one_source
 from asd_core.audio.windows import Stretch
 from asd_core.detectors.registry import DEFAULT_DETECTOR, NameOrClass, detector_name
 from asd_core.metadata.facts import clip_facts
+from asd_core.model.faults import UNNAMED
 from asd_core.model.file import parse_model, read_model, save_model
 from asd_core.model.model import TrainedModel
 from asd_core.model.records import Assessment
@@ -74,6 +75,19 @@ class Model(TrainedModel):
             cluster=cluster,
         )
 
+    def follow(
+        self,
+        paths: Paths,
+        *,
+        metadata: "Table | None" = None,
+        progress: Progress | None = None,
+        jobs: int | None = None,
+    ) -> "pd.DataFrame":
+        """As `score`, in time order, with each one's case and the machine's state after it."""
+        from asd_core.monitor.history import history_table
+
+        return history_table(self, find_sources(paths), metadata, progress or silent, jobs)
+
     def explain(
         self,
         path: PathLike,
@@ -119,7 +133,7 @@ def train(
     clean: Paths = (),
     noise: Paths = (),
     others: Mapping[str, Paths] | None = None,
-    faults: Paths = (),
+    faults: Paths | Mapping[str, Paths] = (),
     interference: Paths = (),
     metadata: "Table | None" = None,
     preset: str = "quick",
@@ -134,6 +148,7 @@ def train(
     seed: int = 0,
 ) -> Model:
     """Learns a machine from files, folders or zips of its healthy sound. See docs/python.md."""
+    from asd_core.training.faults import with_faults
     from asd_core.training.fitting import Extras
     from asd_core.training.given import healthy_recordings, table_warnings
     from asd_core.training.train import Method, train_on
@@ -149,16 +164,19 @@ def train(
         seed,
         channel,
     )
+    named = faults if isinstance(faults, Mapping) else {UNNAMED: faults}
+    known = {name: find_sources(each) for name, each in named.items()}
     extras = Extras(
         find_sources(clean),
         find_sources(noise),
-        find_sources(faults),
+        [source for sources in known.values() for source in sources],
         find_sources(interference),
         {name: find_sources(each) for name, each in (others or {}).items()},
     )
     healthy = healthy_recordings(paths, metadata, keep, exclude or {})
     warnings = table_warnings(healthy, metadata)
-    return Model.of(train_on(healthy, method, extras, progress or silent, warnings))
+    trained = train_on(healthy, method, extras, progress or silent, warnings)
+    return Model.of(with_faults(trained, known))
 
 
 def load_model(path: str | os.PathLike[str], *, detector: NameOrClass | None = None) -> Model:

@@ -97,6 +97,9 @@ def time_pages(page: Page, workspace: Workspace) -> Waits:
         waits: Waits = {name: (first[name], median(r[name] for r in rounds)) for name in PAGES}
         for name in _WITH_NEXT:
             timed_visit(page, name)
+            if name == "Review":
+                page.get_by_role("tab", name="Clips").click()
+                settle(page)
             following = page.get_by_role("button", name="Next").first
             clicks = [timed_click(following) for _ in range(_REPEATS)]
             waits[f"Next clip on {name}"] = None, median(clicks)

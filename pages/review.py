@@ -8,6 +8,7 @@ from asd_core.workspace import review
 from asd_core.workspace.scoring import queue_model
 from pages.widgets import clip_table, model_card, place, selection, shell
 from pages.widgets.cases.state import state_notice
+from pages.widgets.cases.view import cases_view
 from pages.widgets.exports import export_buttons
 from pages.widgets.review_queue import review_queue
 from pages.widgets.text import count, escape, outcome_counts
@@ -63,13 +64,20 @@ else:
     # A widget forgets its state on another page, and Back should find the tab that was left.
     if place.went_back() and "review_tab_left" in st.session_state:
         st.session_state.review_tab = st.session_state.review_tab_left
-    queue, trend, verdicts = st.tabs(
-        ["Queue", "Trend", "All verdicts"], key="review_tab", on_change="rerun"
+    every = status.cases
+    if "review_tab" not in st.session_state:
+        by_case = place.here().clip is None and not all(case.is_stray for case in every)
+        st.session_state.review_tab = "Cases" if by_case else "Clips"
+    case_tab, queue, trend, verdicts = st.tabs(
+        ["Cases", "Clips", "Trend", "All verdicts"], key="review_tab", on_change="rerun"
     )
     st.session_state.review_tab_left = st.session_state.review_tab
+    if case_tab.open:
+        with case_tab:
+            cases_view(workspace, machine, every)
     if queue.open:
         with queue:
-            review_queue(workspace, record, table)
+            review_queue(workspace, record, table, every)
     if trend.open:
         with trend, shell.boundary():
             trend_view(workspace, machine, history)

@@ -51,11 +51,24 @@ def command(
 
 
 def _facts(workspace: "Workspace", status: "Status") -> dict[str, Any]:
-    from asd_core.workspace.monitoring.cases import cases
-
-    listed = [case.as_dict() for case in cases(workspace, status.machine) if not case.is_stray]
-    more = {"unscored": status.unscored, "cases": listed}
+    listed = [case.as_dict() for case in status.cases if not case.is_stray]
+    cause = _likely_cause(workspace, status)
+    more = {"likely_cause": cause, "unscored": status.unscored, "cases": listed}
     return {"machine": status.machine.name, **status.condition.as_dict(), **more}
+
+
+def _likely_cause(workspace: "Workspace", status: "Status") -> str | None:
+    if status.case is None:
+        return None
+    from asd_core.workspace.monitoring.findings import examine
+
+    try:
+        model = workspace.models.load(workspace.models.get(status.case.model_id))
+        cause = examine(workspace, status.machine, status.case, model).cause
+    except AsdError as error:
+        remark(f"{status.machine.name}: no cause could be looked for. {error}")
+        return None
+    return cause.name if cause else None
 
 
 def _text(facts: dict[str, Any]) -> str:
@@ -66,6 +79,7 @@ def _text(facts: dict[str, Any]) -> str:
     }
     words = [facts["state"] or "no state yet", *(flag for flag, shown in flags.items() if shown)]
     lines = [f"{facts['machine']}: {', '.join(words)}", facts["reason"]]
+    lines += [f"Likely cause: {facts['likely_cause']}"] if facts["likely_cause"] else []
     lines.append(f"Next: {facts['next_step']}")
     for case in facts["cases"]:
         span = f"{case['started'][:10]} to {case['last_heard'][:10]}"

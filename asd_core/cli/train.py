@@ -31,7 +31,9 @@ def command(
     others: Annotated[
         Repeated, typer.Option(metavar="NAME=PATH", help="Another machine's sound. Repeatable.")
     ] = None,
-    faults: Annotated[Repeated, _paths("Faulty recordings, for supervised detectors.")] = None,
+    faults: Annotated[
+        Repeated, typer.Option(metavar="[NAME=]PATH", help="A fault met before. Repeatable.")
+    ] = None,
     interference: Annotated[Repeated, _paths("Any sounds for correlation to mix in.")] = None,
     keep: Annotated[Repeated, _paths("A healthy recording never to set aside.")] = None,
     metadata: Annotated[
@@ -80,7 +82,7 @@ def command(
             clean=clean or (),
             noise=noise or (),
             others=machines,
-            faults=faults or (),
+            faults=_named_faults(faults),
             interference=interference or (),
             channel=channel,
             keep=keep or (),
@@ -104,6 +106,17 @@ def _pairs(option: str, given: Repeated) -> list[tuple[str, str]]:
     if bad := [name for name, equals, _ in pairs if not equals]:
         raise AsdError(f"{option} takes a name, =, and a value, not {bad[0]!r}.")
     return [(name, value) for name, _, value in pairs]
+
+
+def _named_faults(given: Repeated) -> dict[str, list[str]]:
+    from asd_core.model.faults import UNNAMED
+
+    named: dict[str, list[str]] = {}
+    for text in given or ():
+        is_named = "=" in text and not Path(text).exists()
+        name, path = text.split("=", 1) if is_named else (UNNAMED, text)
+        named.setdefault(name, []).append(path)
+    return named
 
 
 def _report(model: "Model", out: Path) -> None:

@@ -33,7 +33,7 @@ class Region:
 
 @dataclass(frozen=True)
 class Neighbour:
-    """The healthy window that sounds most like the one explained."""
+    """A healthy window, or one of a known fault, that sounds most like the one explained."""
 
     name: str
     content_hash: str
@@ -78,6 +78,10 @@ class Explanation:
     """The detector's own named features, in standard deviations from healthy."""
     standing: Standing | None = field(default=None, repr=False)
     nearest: Neighbour | None = None
+    sounds_like: str = ""
+    """The name of a fault met before."""
+    known_fault: Neighbour | None = None
+    """The window of that fault which sounds most like this one."""
     start_s: float = 0.0
     sound: Audio | None = field(default=None, repr=False)
     """The window as the model heard it, from `start_s` on."""
@@ -152,6 +156,7 @@ class Explanation:
             "cause": self.cause,
             "summary": self.summary,
             "causes": [cause.as_dict() for cause in self.causes],
+            "sounds_like": self.sounds_like,
             "confidence": self.confidence,
             "notes": list(self.notes),
             "window": {"start_s": self.start_s, "end_s": self.end_s} if standing else None,

@@ -110,6 +110,8 @@ def explain_recording(
             assessment.timeline,
         ),
         nearest=nearest,
+        sounds_like=assessment.sounds_like,
+        known_fault=_known_fault(model, assessment),
         start_s=window.start_s,
         sound=comparison.audio,
         excluded=tuple(exclude),
@@ -125,6 +127,12 @@ def model_facts(model: TrainedModel) -> list[str]:
         f"Judged by {model.recipe.detector}, trained on {model.healthy_count} healthy recordings.",
         trust_statement(model),
     ]
+
+
+def _known_fault(model: TrainedModel, assessment: Assessment) -> Neighbour | None:
+    if (known := assessment.known_fault) is None:
+        return None
+    return Neighbour(known.file, known.content_hash, known.start_s, model.fault_audio(known))
 
 
 def _window_at(assessment: Assessment, at_s: float | None) -> WindowScore:

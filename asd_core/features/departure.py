@@ -26,9 +26,10 @@ _CHANCE_DB = np.repeat([1.0, 1.5, 4.0, 3.0], [BANDS, BANDS, BANDS, RATES])
 """What each value reaches by chance, in a few seconds of a steady machine."""
 _MOST_SHIFT = 13
 """Rates between two speeds of one machine: a factor of 1.9."""
-_LEVEL_SHARE = 0.25
+_LEVEL_SHARE = 0.1
 """How much a rise of all bands together counts. Any gross fault has one, so it tells few apart."""
-_ENVELOPE_WEIGHT = 0.5
+_ENVELOPE_WEIGHT = 0.35
+"""It has four times as many values as another view, and they swing further."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,10 @@ class Departure:
         levels = pattern[: 2 * BANDS].reshape(2, BANDS)
         levels -= (1 - _LEVEL_SHARE) * levels.mean(axis=1, keepdims=True)
         return pattern
+
+    @property
+    def size_db(self) -> float:
+        return float(np.linalg.norm(self.pattern))
 
     @property
     def rise_db(self) -> float:

@@ -40,6 +40,9 @@ def player_inputs(why: Explanation) -> dict[str, Any]:
     if why.nearest.sound:
         versions["Nearest healthy"] = why.nearest.sound
         starts.append(why.nearest.start_s)
+    if why.known_fault and why.known_fault.sound:
+        versions["Fault met before"] = why.known_fault.sound
+        starts.append(why.known_fault.start_s)
     regions = [
         PlayerRegion(r.start_s, r.end_s, r.low_hz, r.high_hz, r.label, r.healthy_start_s)
         for r in why.regions

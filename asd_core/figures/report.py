@@ -4,20 +4,16 @@ import heapq
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import datetime
-from importlib.resources import files
 from pathlib import PureWindowsPath
 from typing import Any
-
-import jinja2
-from plotly.offline import get_plotlyjs
 
 from asd_core.explain.explanation import Explanation
 from asd_core.explain.sentences import seconds
 from asd_core.figures import explanation as figures
 from asd_core.figures.causes import evidence_figure
+from asd_core.figures.documents import render
 from asd_core.figures.outcomes import OUTCOME_STYLES
-from asd_core.figures.player import player_head, player_html, player_payload
+from asd_core.figures.player import player_html, player_payload
 from asd_core.figures.theme import BLUE, GREY, VERMILION, VerdictStyle
 from asd_core.model.outcome import OUTCOMES, QUIET, outcome
 
@@ -92,12 +88,11 @@ def report_html(
         for _, number, why in sorted(worst, reverse=True)
         if rows[number].finding not in _SETTLED or len(rows) <= _MOST_WITH_NORMAL_IN_FULL
     }
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    template = files("asd_core.figures").joinpath("report.html").read_text(encoding="utf-8")
-    return environment.from_string(template).render(
+    return render(
+        "report.html",
+        has_figures=bool(shown),
         title=title,
         facts=facts,
-        made=datetime.now(),
         rows=sorted(rows, key=lambda row: row.rank, reverse=True),
         names=short_names([row.file for row in rows]),
         counts=Counter(row.finding for row in sorted(rows, key=lambda r: r.rank, reverse=True)),
@@ -108,8 +103,6 @@ def report_html(
         still_learning=still_learning,
         styles=_STYLES,
         seconds=seconds,
-        player_head=player_head(),
-        plotly=get_plotlyjs() if shown else "",
     )
 
 

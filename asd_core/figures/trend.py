@@ -36,7 +36,7 @@ _WINDOW_WORDS = {
     "anomalous": "Alarm",
 }
 _MEASURE_LOOKS = ((BLUE, "circle"), (PURPLE, "square"), (GREY, "diamond"))
-_STATE_OPACITY = {"urgent": 0.26}
+_STATE_OPACITY = {"alert": 0.18, "urgent": 0.36}
 _SCORE = "Score (higher is more unusual)"
 _THRESHOLD_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
 
@@ -180,7 +180,7 @@ def timeline_figure(
 
 
 def _order(points: "pd.DataFrame") -> Any:
-    return points.time if points.dated.all() else range(1, len(points) + 1)
+    return points.time if points.dated.all() else np.arange(1, len(points) + 1)
 
 
 def _order_title(points: "pd.DataFrame") -> str:
@@ -209,7 +209,7 @@ def _state_shapes(states: Sequence[tuple[datetime, datetime, str]]) -> list[dict
     shapes, named = [], set()
     for start, end, state in states:
         style = STATE_STYLES[state]
-        fill = translucent(style.colour, _STATE_OPACITY.get(state, 0.12))
+        fill = translucent(style.colour, _STATE_OPACITY.get(state, 0.1))
         look = {"fillcolor": fill, "name": style.word, "showlegend": state not in named}
         shapes.append(shading(start, end) | look | {"legendgroup": state})
         named.add(state)

@@ -19,29 +19,41 @@ class DepartureGauge:
         self._profile, self._top_hz = profile, profile.recipe.top_hz(profile.rate)
         self._edges = band_edges(self._top_hz)
 
-    def measure(self, views: Arrays, speed: SpeedMatch, shared_hz: float = np.inf) -> Departure:
-        """Against the healthy windows that are most like it. Nothing counts above `shared_hz`."""
+    def measure(
+        self, views: Arrays, speed: SpeedMatch, shared_hz: float = np.inf, without: int = -1
+    ) -> Departure:
+        """Against the healthy windows that are most like it, but for the profile's row `without`.
+
+        Nothing counts above `shared_hz`.
+        """
         profile, hz = self._profile, self._profile.frequencies
         rows = profile.most_alike(views, _NEIGHBOURS)
-        levels = [
-            self._by_band(views[view] - profile.views[view][rows], hz[view])
-            for view in ("steady", "impacts")
-        ]
+        rows = rows[rows != without]
+        levels = [self._levels_db(views, view, rows) for view in ("steady", "impacts")]
         known = widen_tones(profile.views["tones"][rows]).max(axis=0)
         moved = np.interp(hz["tones"] / np.exp(speed.offset), hz["tones"], known)
         starts = np.searchsorted(hz["tones"], self._edges[:-1])
         tones = np.maximum.reduceat(views["tones"] - np.maximum(known, moved), starts)
-        is_heard = self._edges[:-1] < shared_hz
-        bands = [*(each * (self._edges[:-1] < profile.content_hz) for each in levels), tones]
+        is_heard = self._edges[1:] <= shared_hz + 1
+        bands = [*(each * (self._edges[1:] <= profile.content_hz + 1) for each in levels), tones]
         values = [*(each * is_heard for each in bands), self._envelope_db(views, speed)]
         return Departure.of(np.concatenate(values), self._top_hz)
 
-    def _by_band(self, differences: Array, hz: Array) -> Array:
-        """Their mean, less what the healthy windows differ among themselves."""
-        within = np.linspace(self._edges[:-1], self._edges[1:], 8, axis=1)
-        bands = np.array([np.interp(within, hz, row).mean(axis=1) for row in differences])
+    def _levels_db(self, views: Arrays, view: str, rows: Array) -> Array:
+        """By band: the mean difference, less what the healthy windows differ among themselves."""
+        bands = (views[view] - self._profile.views[view][rows]) @ self._pooling[view]
         mean, spread = bands.mean(axis=0), bands.std(axis=0)
         return mean - np.clip(mean, -spread, spread)
+
+    @cached_property
+    def _pooling(self) -> Arrays:
+        """(a view's values, bands)"""
+        within = np.linspace(self._edges[:-1], self._edges[1:], 8, axis=1)
+        by_view = {view: self._profile.frequencies[view] for view in ("steady", "impacts")}
+        return {
+            view: np.array([np.interp(within, hz, one).mean(axis=1) for one in np.eye(len(hz))])
+            for view, hz in by_view.items()
+        }
 
     @cached_property
     def _envelopes(self) -> Array:

@@ -22,6 +22,7 @@ from asd_core.features.views import ViewRecipe
 from asd_core.filters.registry import filter_class
 from asd_core.model.branch import Branch
 from asd_core.model.calibration import HeldOut
+from asd_core.model.faults import KnownFault
 from asd_core.model.migrations import MIGRATIONS
 from asd_core.model.model import TrainedModel, checked_false_alarm_rate
 from asd_core.model.profile import HealthyProfile
@@ -75,6 +76,7 @@ def model_bytes(model: TrainedModel, *, with_audio: bool = False) -> bytes:
         "heard": asdict(model.heard),
         "views": asdict(profile.recipe),
         "clips": [asdict(clip) for clip in model.clips],
+        "faults": [asdict(fault) for fault in model.faults],
         "false_alarm_rate": model.false_alarm_rate,
     }
     return _pack(header, arrays)
@@ -187,4 +189,5 @@ def _assemble(header: dict[str, Any], arrays: Arrays) -> TrainedModel:
         Heard(**header["heard"]),
         checked_false_alarm_rate(header["false_alarm_rate"]),
         {int(index): samples for index, samples in unnest("audio", arrays).items()},
+        faults=tuple(map(KnownFault.from_dict, header.get("faults", ()))),
     )

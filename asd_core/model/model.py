@@ -13,6 +13,8 @@ from asd_core.audio.windows import Intake, Stretch, Window, WindowReader
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.model.branch import Branch
 from asd_core.model.calibration import CHECK_FACTOR, Calibration, HeldOut
+from asd_core.model.departures import DepartureGauge
+from asd_core.model.faults import KnownFault
 from asd_core.model.profile import HealthyProfile
 from asd_core.model.records import Heard, Recipe, TrainingClip
 
@@ -33,7 +35,8 @@ class TrainedModel:
     carried_audio: dict[int, Array] = field(default_factory=dict)
     """Healthy windows that came in the model file, by their place in the profile."""
     healthy_sources: dict[str, Source] = field(default_factory=dict)
-    """Where the healthy clips are on this computer, by content hash. Never saved."""
+    """Where its clips are on this computer, the known faults' too, by content hash. Never saved."""
+    faults: tuple[KnownFault, ...] = ()
 
     def __repr__(self) -> str:
         recipe = self.recipe
@@ -42,6 +45,10 @@ class TrainedModel:
     @property
     def healthy_count(self) -> int:
         return sum(not clip.left_out for clip in self.clips)
+
+    @cached_property
+    def gauge(self) -> DepartureGauge:
+        return DepartureGauge(self.profile)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -102,12 +109,14 @@ class TrainedModel:
         intake = self.intake
         channels = ", ".join(str(channel + 1) for channel in intake.channels)
         parts = [part for each in self.branches for part in (each.filter, each.detector) if part]
+        known = ", ".join(dict.fromkeys(fault.name for fault in self.faults))
         sentences = [
             f"It listens up to {self.bandwidth_hz / 1000:.3g} kHz, {intake.window_s:.3g} s at a "
             f"time, on channel{'s' * (len(intake.channels) > 1)} {channels}.",
             intake.channel_reason,
             "Changes of level and speed count as faults." * self.recipe.fixed_installation,
             self.recipe.filter_reason,
+            known and f"Faults that it knows: {known}.",
             *(str(part.notes.get("remark", "")) for part in parts),
         ]
         return [sentence for sentence in dict.fromkeys(sentences) if sentence]
@@ -122,7 +131,7 @@ class TrainedModel:
 
     def find_healthy(self, paths: Paths) -> None:
         """Looks for the healthy clips by content, so that explanations can play them."""
-        wanted = {clip.content_hash for clip in self.clips}
+        wanted = {clip.content_hash for clip in self.clips} | {f.content_hash for f in self.faults}
         for source in find_sources(paths):
             try:
                 if (found := source.content_hash()) in wanted:
@@ -136,8 +145,15 @@ class TrainedModel:
         if source is None:
             carried = self.carried_audio.get(index)
             return None if carried is None else Audio(carried, self.intake.rate)
+        return self._audio(source, float(self.profile.start_s[index]))
+
+    def fault_audio(self, fault: KnownFault) -> Audio | None:
+        source = self.healthy_sources.get(fault.content_hash)
+        return self._audio(source, fault.start_s) if source else None
+
+    def _audio(self, source: Source, start_s: float) -> Audio | None:
         try:
-            window = self.window(source, float(self.profile.start_s[index]))
+            window = self.window(source, start_s)
         except UnusableAudioError:
             return None
         return Audio(window.mono, self.intake.rate)

@@ -5,6 +5,8 @@ from enum import StrEnum
 from typing import Literal
 
 from asd_core.audio.quality import Quality
+from asd_core.features.departure import Departure
+from asd_core.model.faults import KnownFault
 
 Verdict = Literal["normal", "check", "anomalous", "unusable"]
 VERDICTS: tuple[Verdict, ...] = ("normal", "check", "anomalous", "unusable")
@@ -100,6 +102,14 @@ class Assessment:
     """Against the usual healthy speed, which is 1. None where the sound does not show it."""
     rpm: float | None = None
     """As stated, from a tachometer, or from `speed` where the healthy recordings' rpm is known."""
+    departure: Departure | None = None
+    """Of the window behind the verdict."""
+    known_fault: KnownFault | None = None
+    """The recording of a fault met before that an alarm sounds most like."""
+
+    @property
+    def sounds_like(self) -> str:
+        return self.known_fault.name if self.known_fault else ""
 
     @property
     def worst_window(self) -> WindowScore:

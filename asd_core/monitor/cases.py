@@ -65,6 +65,8 @@ class Cases:
         to_present = by_number.get(going_on.number, 1) if going_on else -1
         if to_present < RULES.same_case <= alike.max():
             return sounds[int(alike.argmax())][0]
-        # A clip that raised no alarm has too faint a pattern to start a second story.
-        is_faint = reading.verdict != "anomalous"
-        return going_on if is_faint or to_present >= RULES.same_spell else None
+        compared = reading.departure, going_on.sound if going_on else None
+        is_faint = any(each.size_db < RULES.faint_db for each in compared if each)
+        # Only a clear alarm starts a second story.
+        is_clear = reading.verdict == "anomalous" and not is_faint
+        return None if is_clear and to_present < RULES.same_spell else going_on

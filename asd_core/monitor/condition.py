@@ -11,6 +11,8 @@ from asd_core.monitor.track import State, Track
 _ROUTE = timedelta(hours=1)
 """With longer gaps, the next recording is too far off to wait for."""
 _MOST_UNUSABLE = 3
+_SLOW_HZ = 5
+"""A few seconds of sound cannot tell slower rates apart."""
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,8 @@ def _how_many(track: Track) -> str:
     count = "All" if spell.changed == spell.clips else f"{spell.changed:,} of the"
     count = "Both" if spell.changed == spell.clips == 2 else f"{count} {spell.clips:,}"
     how = "sound as if the set-up had changed" if 2 * spell.set_ups > spell.changed else ""
-    recent = _since(spell.since) or " of late"
-    return f"{count} recordings{recent} {how or 'sound changed'}."
+    recordings = f"recordings{_since(spell.since)}" if spell.since else "recent recordings"
+    return f"{count} {recordings} {how or 'sound changed'}."
 
 
 def _what_changed(track: Track) -> list[str]:
@@ -107,6 +109,8 @@ def _what_changed(track: Track) -> list[str]:
         said.append(f"Its loudest change has grown by {gain_db:.0f} dB{_since(since)}.")
     elif growth.size_db >= RULES.grave_db:
         said.append(f"One band is {growth.size_db:.0f} dB over healthy, which is very large.")
+    elif track.running_state == "urgent" and growth.urgent_at_db:
+        said.append(f"One band had risen to {growth.urgent_at_db:.0f} dB over healthy.")
     return said
 
 
@@ -124,7 +128,8 @@ def place_words(place: Place) -> str:
 
     low, high = place.edges_hz
     if place.view == "envelope":
-        return f"pulsing near {(low + high) / 2:.{2 + (high > 100)}g} Hz"
+        near = f"near {(low + high) / 2:.0f} Hz" if high > _SLOW_HZ else f"below {_SLOW_HZ} Hz"
+        return f"pulsing {near}"
     what = {"steady": "steady sound", "impacts": "peak level", "tones": "tone"}
     return f"{what[place.view]} at {band(low, high)}"
 

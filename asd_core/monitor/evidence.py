@@ -13,7 +13,6 @@ from datetime import datetime, timedelta
 from asd_core.monitor.readings import ALARMS, Sign
 from asd_core.monitor.rules import RULES
 
-_NOTABLE = (Sign.SLIGHT, Sign.RAISED, *ALARMS)
 _QUIET_WEIGHT = math.log((1 - RULES.faulty_share) / (1 - RULES.alarm_share))
 
 
@@ -55,8 +54,9 @@ class Evidence:
     amount: float = 0
     quiet_run: int = 0
     past_clips: int = 0
-    past_notable: int = 0
-    """Of the clips heard while all was well."""
+    past_slight: int = 0
+    past_raised: int = 0
+    """How many clips were heard while all was well, and how many reached each sign."""
 
     def add(self, sign: Sign, pace: Pace, false_alarm_rate: float, *, is_usual: bool) -> bool:
         """Gives whether the clip speaks for a change."""
@@ -71,7 +71,8 @@ class Evidence:
         self.quiet_run = self.quiet_run + 1 if share is None else 0
         if is_usual:
             self.past_clips += 1
-            self.past_notable += sign in _NOTABLE
+            self.past_slight += sign in (Sign.SLIGHT, Sign.RAISED, *ALARMS)
+            self.past_raised += sign in (Sign.RAISED, *ALARMS)
         return share is not None
 
     def _healthy_share(self, sign: Sign, pace: Pace) -> tuple[float | None, float]:
@@ -79,8 +80,9 @@ class Evidence:
         if sign in ALARMS:
             share = RULES.strong_share if sign is Sign.STRONG else RULES.alarm_share
             return share, RULES.most_evidence
-        if sign in _NOTABLE and pace.span >= RULES.least_past:
-            own = RULES.past_margin * (self.past_notable + 1) / (self.past_clips + 2)
+        if sign in (Sign.SLIGHT, Sign.RAISED) and pace.span >= RULES.least_past:
+            as_high = self.past_slight if sign is Sign.SLIGHT else self.past_raised
+            own = RULES.past_margin * (as_high + 1) / (self.past_clips + 2)
             if own < RULES.unheard_of_share:
                 return RULES.unheard_of_share, RULES.most_evidence
         is_raised = sign in (Sign.RAISED, Sign.SET_UP)

@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, Self
 
 from asd_core.features.departure import Departure
-from asd_core.model.records import Cause
+from asd_core.model.records import Assessment, Cause
 from asd_core.monitor.rules import RULES
 
 if TYPE_CHECKING:
@@ -63,6 +63,11 @@ class Reading:
     marked_healthy: bool = False
     confirmed: str = ""
     """The name of the fault that a person has found it to be."""
+
+    @classmethod
+    def of(cls, found: Assessment, time: datetime | None) -> Self:
+        heard = found.verdict, found.score, found.cause, found.trained_on
+        return cls(time, *heard, found.departure, found.sounds_like)
 
     def sign(self, limits: Thresholds) -> Sign:
         if self.score is None:

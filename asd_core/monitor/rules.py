@@ -46,6 +46,8 @@ class Rules:
     same_case: float = 0.5
     same_spell: float = 0.35
     """The likeness that keeps an alarm in the case that is going on."""
+    faint_db: float = 4
+    """A pattern that is no larger tells no kind of change from another."""
     cases_in_mind: int = 24
     least_case_clips: int = 3
 

@@ -19,7 +19,7 @@ DURATION_S = 10.0
 _HEALTHY, _NEW, _SUPPORTING = 20, 16, 6
 _NEIGHBOURS = ("ventilation", "engine", "coloured", "gusts", "hum")
 
-Role = Literal["healthy", "new", "clean", "noise"]
+Role = Literal["healthy", "new", "clean", "noise", "earlier"]
 
 
 @dataclass(frozen=True)
@@ -31,13 +31,15 @@ class Scene:
     microphones: int = 1
     neighbour_db: float = -38.0
     """Another source in the hall, different in every clip, against the machine."""
+    earlier_fault: tuple[str, float] | None = None
 
 
 @dataclass(frozen=True)
 class DemoClip:
     scene: Scene
     role: Role
-    """"healthy" trains; "new" is to be scored; "clean" is machine only; "noise" is noise only."""
+    """"healthy" trains; "new" is to be scored; "clean" is machine only; "noise" is noise only;
+    "earlier" is of a fault that was repaired before the healthy clips."""
     seed: int
     time: datetime
     fault: str = ""
@@ -100,8 +102,9 @@ def _scattered(kind: str) -> dict[int, tuple[str, float]]:
 _SCENES = (
     Scene(
         "fan",
-        "A bearing wears: the last days grow steadily worse.",
-        {8 + step: ("bearing", 0.1 + 0.11 * step) for step in range(8)},
+        "A bearing wears, as one did before: the last days grow steadily worse.",
+        {8 + step: ("bearing", 0.3 + 0.1 * step) for step in range(8)},
+        earlier_fault=("bearing", 0.7),
     ),
     Scene("valve", "Single faults, from subtle to gross.", _scattered("valve")),
     Scene("slider", "Single faults, from subtle to gross.", _scattered("slider")),
@@ -137,5 +140,8 @@ def demo_machines(today: date | None = None) -> list[DemoMachine]:
             )
             for place, (role, after) in enumerate(plan)
         )
+        if scene.earlier_fault:
+            before = first - timedelta(days=2)
+            clips += (DemoClip(scene, "earlier", 100 * number + 99, before, *scene.earlier_fault),)
         machines.append(DemoMachine(f"Synthetic {scene.kind}", scene.story, clips))
     return machines

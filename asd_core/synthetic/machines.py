@@ -84,8 +84,17 @@ def _bearing(clip: Canvas, turns: Array, resonance_hz: float) -> Array:
     return 0.8 * unit_rms(clip.strikes(times, answer, 0.3))
 
 
+def fan_rpm(unit: int = 0) -> float:
+    """As on its nameplate."""
+    return round(60 * _fan_hz(np.random.default_rng([KINDS.index("fan"), unit])), -1)
+
+
+def _fan_hz(build: Build) -> float:
+    return build.uniform(20, 40)
+
+
 def _fan(build: Build, clip: Canvas) -> Parts:
-    turns = clip.turns(clip.around(build.uniform(20, 40), 0.002), 0.001)
+    turns = clip.turns(clip.around(_fan_hz(build), 0.002), 0.001)
     blades, resonance_hz = int(build.integers(5, 10)), build.uniform(2800, 4200)
     flow = _housing(build, clip, 400, 6)
     sound = 0.8 * flow + 0.6 * clip.harmonics(turns, _orders(build, clip, blades))

@@ -10,7 +10,9 @@ from asd_core.audio.sources import Source
 from asd_core.audio.windows import NEARLY_FULL, Stretch, Window, WindowReader
 from asd_core.batch.parallel import one_blas_thread
 from asd_core.errors import UnusableAudioError
+from asd_core.features.departure import Departure
 from asd_core.features.speed import SpeedMatch
+from asd_core.model.faults import KnownFault, recognise
 from asd_core.model.model import TrainedModel
 from asd_core.model.records import Assessment, WindowScore
 from asd_core.model.trust import STILL_LEARNING
@@ -34,6 +36,8 @@ class _Heard:
     speed: SpeedMatch
     rpm: float | None
     unfiltered_because: str
+    departure: Departure
+    known_fault: KnownFault | None
 
 
 def assess(
@@ -62,7 +66,10 @@ def assess(
         alarm_above=model.threshold,
         is_vouched_for=quality.fingerprint in model.vouched_fingerprints,
     )
+    behind = heard[windows.index(decision.window)]
+    known = behind.known_fault if decision.verdict == "anomalous" else None
     sentences = [
+        *([f"It sounds like {known.name}, as heard in {known.file}."] if known else []),
         *cause_sentences(decision),
         *coverage_sentences(coverage, decision),
         *quality.problems,
@@ -84,12 +91,17 @@ def assess(
         quality,
         next(((sound.start_s, sound.end_s) for sound in sounds), None),
         *_speed_and_rpm(model, heard),
+        behind.departure,
+        known,
     )
 
 
 def _hear(model: TrainedModel, window: Window, quality: Quality) -> _Heard:
     measured = measure(model, window, quality)
     causes = find_causes(model, measured, quality)
+    speed = model.profile.speed(measured.views, window.rpm)
+    departure = model.gauge.measure(measured.views, speed, measured.band.top_hz)
+    met_before = recognise(model.faults, departure)
     evidence = WindowEvidence(
         window.start_s,
         window.start_s + len(window.mono) / model.intake.rate,
@@ -97,15 +109,18 @@ def _hear(model: TrainedModel, window: Window, quality: Quality) -> _Heard:
         causes.findings,
         causes.score_without,
         at_rest(model, measured),
+        bool(met_before and met_before.is_plain),
     )
     return _Heard(
         evidence,
         window.heard_s,
         measured.band,
         window.above_band,
-        model.profile.speed(measured.views, window.rpm),
+        speed,
         window.rpm,
         measured.unfiltered_because,
+        departure,
+        met_before.fault if met_before else None,
     )
 
 

@@ -20,15 +20,18 @@ def decide(
     """`is_vouched_for`: the user has told training that this very recording is healthy."""
     brief_sounds = _count_brief_sounds([w for w in windows if w.score > alarm_above], rules)
 
+    def alarms(window: WindowEvidence) -> bool:
+        return window.score > (check_above if window.is_known_fault else alarm_above)
+
     def cause_of(window: WindowEvidence) -> Cause:
-        found = [finding.cause for finding in window.findings]
+        found = [finding.cause for finding in window.findings if not window.is_known_fault]
         comes_again = Cause.EVENT in found and brief_sounds > rules.most_brief_sounds
         is_explained = found and window.score_without <= alarm_above and not comes_again
         return Cause.STOPPED if window.at_rest else found[0] if is_explained else Cause.NONE
 
     causes = tuple(map(cause_of, windows))
     judged = list(zip(windows, causes, strict=True))
-    faults = [(w, cause) for w, cause in judged if w.score > alarm_above and not cause]
+    faults = [(w, cause) for w, cause in judged if alarms(w) and not cause]
     stopped = [(w, cause) for w, cause in judged if cause is Cause.STOPPED]
     window, cause = max(faults or stopped or judged, key=lambda pair: pair[0].score)
     verdict: Verdict

@@ -63,6 +63,8 @@ class WindowEvidence:
     score_without: float = float("inf")
     """With all of those undone."""
     at_rest: AtRest | None = None
+    is_known_fault: bool = False
+    """It departs from healthy as a fault met before did, and by about as much."""
 
 
 @dataclass(frozen=True)

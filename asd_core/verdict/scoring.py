@@ -1,7 +1,7 @@
 """Scores a batch of recordings into a table, on every core or on a cluster."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -39,6 +39,7 @@ COLUMNS = (
     "trained_on",
     "speed",
     "rpm",
+    "sounds_like",
 )
 _TYPES = dict.fromkeys(("score", "threshold", "speed", "rpm"), float) | {"cause": str}
 _LEAST_CLIPS_FOR_PROCESSES = 200
@@ -73,8 +74,6 @@ def score_table(
     journal: Journal | None = None,
 ) -> "pd.DataFrame":
     """What a journal holds for this very model and these very bytes is not scored again."""
-    import pandas as pd
-
     rpms = [facts.rpm for facts in clip_facts([source.name for source in sources], metadata)]
     batch = _batch_key(model, exclude) if journal else ""
     keys = [key_of(batch, s.name, rpm) for s, rpm in zip(sources, rpms, strict=True) if journal]
@@ -90,7 +89,18 @@ def score_table(
         if journal and content_hash and row[0] is not None:
             journal.add(keys[place], [content_hash, row])
         progress(len(rows) / len(sources), "Scoring")
-    named = [[source.name, *rows[place]] for place, source in enumerate(sources)]
+    return _table(sources, (rows[place] for place in range(len(sources))))
+
+
+def assessment_table(sources: Sequence[Source], found: Iterable[Assessment]) -> "pd.DataFrame":
+    """As `score_table` gives it."""
+    return _table(sources, map(_cells, found))
+
+
+def _table(sources: Sequence[Source], rows: Iterable[list[Any]]) -> "pd.DataFrame":
+    import pandas as pd
+
+    named = [[source.name, *row] for source, row in zip(sources, rows, strict=True)]
     return pd.DataFrame(named, columns=list(COLUMNS)).astype(_TYPES)
 
 

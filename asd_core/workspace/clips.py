@@ -121,10 +121,9 @@ class Clips:
         self._relabel([clip_id], action, label, reviewed=True, keep=keep)
 
     def review_together(
-        self, clip_ids: Sequence[int], action: str, label: str, fault: str = ""
+        self, clip_ids: Sequence[int], action: str, label: str, *, fault: str, keep: bool
     ) -> int:
         """One word on a whole case. Gives the id of the step that takes it back."""
-        keep = label == "healthy"
         return self._relabel(clip_ids, action, label, reviewed=True, keep=keep, fault=fault)
 
     def _relabel(

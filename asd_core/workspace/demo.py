@@ -1,10 +1,11 @@
 """Fills a workspace with the synthetic machines: verdicts first, the papers' models later."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING
 
 from asd_core.batch.parallel import parallel_map
-from asd_core.progress import Progress, span
+from asd_core.progress import Progress, silent, span
 from asd_core.workspace.importing import import_recordings
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TrainOptions
@@ -48,6 +49,8 @@ def start_demo(workspace: Workspace) -> Machine:
 
 def demo_task(workspace: Workspace, progress: Progress, *, machine_id: int, number: int) -> None:
     scene = _scene(number)
+    if earlier := scene.having("earlier"):
+        _add_past(workspace, workspace.machines.get(machine_id), earlier)
     _add(workspace, machine_id, scene.having("healthy"), "healthy", span(progress, 0, 0.35))
     new = scene.having("new")
     clip_ids = _add(workspace, machine_id, new, "", span(progress, 0.35, 0.6))
@@ -59,6 +62,23 @@ def demo_task(workspace: Workspace, progress: Progress, *, machine_id: int, numb
                 workspace.clips.annotate([clip_id], label=label, guess="", split="test")
     if workspace.machines.get(machine_id).model_id is None:
         train_model(workspace, machine_id, progress=span(progress, 0.6, 1))
+
+
+def _add_past(workspace: Workspace, fan: Machine, earlier: Sequence["DemoClip"]) -> None:
+    """What the fan's engineer knows: its mechanics, and the bearing that they replaced before."""
+    from asd_core.explain.fault_frequencies import Bearing, Mechanics
+    from asd_core.synthetic.machines import fan_rpm
+    from asd_core.workspace.explaining import set_mechanics
+
+    if fan.model_id or workspace.machines.baselines(fan.id)[1:]:
+        return
+    clip_ids = _add(workspace, fan.id, earlier, "faulty", silent)
+    with workspace.catalogue.transaction():
+        workspace.clips.annotate(clip_ids, fault="worn bearing", reviewed=True)
+        workspace.machines.start_baseline(
+            fan.id, earlier[-1].time + timedelta(days=1), "New bearing"
+        )
+        set_mechanics(workspace, fan, Mechanics(rpm=fan_rpm(), bearing=Bearing(9, 7.94, 39.04)))
 
 
 def supplement_task(

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from asd_core.api import Model
 
 Line = dict[str, Any]
-_ASSESSED = "verdict score threshold cause problem speed rpm".split()
+_ASSESSED = "verdict score threshold cause problem speed rpm sounds_like".split()
 _OF_MACHINE = ["state", "reason", "next_step", "case"]
 _KEYS = [
     *("file", "machine", "clip", "time", *_ASSESSED),

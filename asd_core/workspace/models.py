@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 ADVISED_RECORDINGS = 20
 """Healthy ones. With fewer, many more faults are missed."""
+FAULT_NAMES = "fault names"
+"""Their key in a signature, beside the labels."""
 TRAINABLE = "usable AND split != 'test'"
 """SQL: the clips that training may use, each in the role that its label gives it."""
 CURRENT = """(m.id IS b.model_id OR NOT EXISTS (SELECT 1 FROM models other
@@ -148,13 +150,11 @@ class Models:
         except ModelFileError as error:
             named = str(error).replace(str(stored), f"What is stored as model {record.number}")
             raise ModelFileError(named) from error
-        for clip in model.clips:
+        names = {clip.content_hash: clip.name for clip in model.clips}
+        for content_hash, name in (names | {f.content_hash: f.file for f in model.faults}).items():
             # A model file may come from anyone: only a true hash may become a path.
-            if (
-                clip.content_hash.isalnum()
-                and (path := self._audio.path(clip.content_hash)).exists()
-            ):
-                model.healthy_sources[clip.content_hash] = Source(clip.name, path)
+            if content_hash.isalnum() and (path := self._audio.path(content_hash)).exists():
+                model.healthy_sources[content_hash] = Source(name, path)
         return model.with_false_alarm_rate(record.false_alarm_rate)
 
     def add(
@@ -263,9 +263,20 @@ class Models:
         lines = {label: self._catalogue.value(statement, baseline_id, label) for label in labels}
         return {label: hashlib.sha256(text.encode()).hexdigest() for label, text in lines.items()}
 
+    def fault_names(self, machine_id: int) -> str:
+        """Of the faults confirmed on a machine, before its repairs too, as a model's signature."""
+        statement = "SELECT DISTINCT fault FROM clips WHERE machine_id = ? AND fault != ''"
+        return as_json(sorted(self._catalogue.column(statement, machine_id)))
+
+    def forgets_faults(self, record: ModelRecord) -> bool:
+        return record.signature.get(FAULT_NAMES, "[]") != self.fault_names(record.machine_id)
+
     def is_out_of_date(self, record: ModelRecord) -> bool:
         """Whether its clips or their labels have changed since it was trained."""
-        changed = record.signature != self.signature(record.baseline_id, record.signature)
+        by_label = {key: each for key, each in record.signature.items() if key != FAULT_NAMES}
+        changed = by_label != self.signature(record.baseline_id, by_label)
+        if FAULT_NAMES in record.signature and self.forgets_faults(record):
+            return True
         if not changed or record.options:
             return changed
         # Adding the very recordings that an imported model learned from teaches it nothing.

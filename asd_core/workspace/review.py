@@ -9,7 +9,7 @@ from asd_core.model.records import Cause
 from asd_core.monitor.condition import Condition
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
-from asd_core.workspace.monitoring.cases import IN_CONFIRMED_CASE
+from asd_core.workspace.monitoring.cases import IN_CONFIRMED_CASE, Case, cases
 from asd_core.workspace.monitoring.tracking import condition
 from asd_core.workspace.training import proposal
 from asd_core.workspace.workspace import Workspace
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _RECENT = 20
 _EXPORTED = (
     "name time verdict score threshold cause problem label reviewed note domain trained_on "
-    "model_number content_hash still_learning speed rpm"
+    "model_number content_hash still_learning speed rpm sounds_like fault"
 ).split()
 
 
@@ -52,9 +52,15 @@ class Status:
     recent: list[str]
     """The latest new clips' outcomes, oldest first."""
     condition: Condition
+    cases: list[Case]
     out_of_date: bool
     still_learning: bool
     has_proposal: bool
+
+    @property
+    def case(self) -> Case | None:
+        """The one behind its state."""
+        return next((case for case in self.cases if case.is_present), None)
 
     @property
     def need(self) -> Need:
@@ -95,6 +101,7 @@ def status(workspace: Workspace, machine: Machine) -> Status:
         catalogue.value(f"SELECT count(*) FROM {workspace.scores.view(['due'])} WHERE due", *keys),
         catalogue.column(recent, *keys)[::-1],
         present,
+        cases(workspace, machine),
         record is not None and workspace.models.is_out_of_date(record),
         record is not None and record.still_learning,
         proposal(workspace, machine) is not None,

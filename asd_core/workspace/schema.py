@@ -129,6 +129,7 @@ CREATE TABLE earlier_labels (
 );
 CREATE INDEX earlier_labels_by_clip ON earlier_labels (clip_id);
 ALTER TABLE clips ADD COLUMN fault TEXT NOT NULL DEFAULT '';
+CREATE INDEX confirmed_faults ON clips (machine_id, fault) WHERE fault != '';
 ALTER TABLE earlier_labels ADD COLUMN fault TEXT NOT NULL DEFAULT '';
 ALTER TABLE scores ADD COLUMN sounds_like TEXT NOT NULL DEFAULT '';
 ALTER TABLE models RENAME COLUMN drift_level TO strong_threshold;

@@ -6,6 +6,8 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 from asd_core.audio.quality import Quality
+from asd_core.features.departure import Departure
+from asd_core.model.faults import KnownFault
 from asd_core.model.records import Assessment, Cause, WindowScore
 from asd_core.workspace.catalogue import Catalogue, as_json
 from asd_core.workspace.clips import DISMISSED, Clip, Clips
@@ -44,6 +46,8 @@ _COLUMNS = {
     "outcome": f"outcome({_VERDICT}, s.cause, m.still_learning)",
     "due": "c.judged AND m.id IS NOT NULL AND ifnull(s.stale, 1)",
     "still_learning": "ifnull(m.still_learning, 0)",
+    "sounds_like": "ifnull(s.sounds_like, '')",
+    "fault": "c.fault",
     "speed": "s.speed",
     "rpm": "ifnull(c.rpm, s.rpm)",
     "score": "s.score",
@@ -161,12 +165,12 @@ class Scores:
             for clip, found in results:
                 self._catalogue.rows(
                     """INSERT OR REPLACE INTO scores (model_id, clip_id,
-                    verdict, score, cause, problem, speed, rpm, trained_on, details)
-                    SELECT m.id, c.id, ?, ?, ?, ?, ?, ?, ?, ?
+                    verdict, score, cause, problem, speed, rpm, sounds_like, trained_on, details)
+                    SELECT m.id, c.id, ?, ?, ?, ?, ?, ?, ?, ?, ?
                     FROM models m JOIN clips c USING (machine_id) WHERE m.id = ?
                     AND m.false_alarm_rate = ? AND c.id = ? AND c.excluded = ? AND c.rpm IS ?""",
                     *(found.verdict, found.score, found.cause, found.problem),
-                    *(found.speed, found.rpm),
+                    *(found.speed, found.rpm, found.sounds_like),
                     *(bool(found.trained_on), as_json(asdict(found))),
                     *(record.id, record.false_alarm_rate),
                     *(clip.id, as_json(clip.excluded), clip.rpm),
@@ -181,4 +185,8 @@ def _assessment(details: str, threshold: float) -> Assessment:
     windows = tuple(WindowScore(**w | {"cause": Cause(w["cause"])}) for w in cells["windows"])
     parsed = {"quality": Quality(**quality), "windows": windows, "threshold": threshold}
     event = cells.get("event") and tuple(cells["event"])
+    if cells.get("departure"):
+        parsed["departure"] = Departure(**cells["departure"])
+    if cells.get("known_fault"):
+        parsed["known_fault"] = KnownFault.from_dict(cells["known_fault"])
     return Assessment(**cells | parsed | {"event": event, "cause": Cause(cells["cause"])})

@@ -1,6 +1,6 @@
 """Trains a machine's models from its labelled clips."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -13,8 +13,9 @@ from asd_core.metadata.facts import ClipFacts
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import changed_settings
 from asd_core.workspace.clips import Clip
+from asd_core.workspace.known_faults import with_own_faults
 from asd_core.workspace.machines import Machine
-from asd_core.workspace.models import TRAINABLE, ModelRecord, TrainOptions
+from asd_core.workspace.models import FAULT_NAMES, TRAINABLE, ModelRecord, TrainOptions
 from asd_core.workspace.scoring import assess_clips
 from asd_core.workspace.workspace import Workspace
 
@@ -121,8 +122,26 @@ def train_model(
     machine, model, signature, hashes = _fit(
         workspace, machine_id, options, span(progress, 0, 0.85)
     )
+    step = span(progress, 0.85, 1)
+    return _store(workspace, machine, model, options, signature, hashes, use=use, progress=step)
+
+
+def _store(
+    workspace: Workspace,
+    machine: Machine,
+    model: "Model",
+    options: TrainOptions | None,
+    signature: dict[str, str],
+    hashes: Iterable[str],
+    *,
+    use: bool,
+    progress: Progress,
+) -> ModelRecord:
+    """With the machine's known faults, and with its verdicts on every clip."""
+    signature = signature | {FAULT_NAMES: workspace.models.fault_names(machine.id)}
+    model = with_own_faults(workspace, machine, model)
     clips = workspace.clips.where("baseline_id = ? AND judged", machine.baseline_id)
-    results = list(assess_clips(workspace, model, clips, span(progress, 0.85, 1)))
+    results = list(assess_clips(workspace, model, clips, progress))
     if use:
         _score_confirmed_faults(workspace, machine)
     progress(1, "Saving the model")
@@ -133,6 +152,19 @@ def train_model(
         if use:
             (models.propose if workspace.scores.lost_faults(record) else models.put_in_use)(record)
     return record
+
+
+def queue_remembering(workspace: Workspace, machine: Machine) -> None:
+    title = f"Learning the faults of {machine.name}"
+    workspace.jobs.submit(remember_task, title, {"machine_id": machine.id}, machine_id=machine.id)
+
+
+def remember_task(workspace: Workspace, progress: Progress, *, machine_id: int) -> None:
+    """A successor to the model in use that differs only in the faults that it knows."""
+    machine, models = workspace.machines.get(machine_id), workspace.models
+    if record := models.in_use(machine.baseline_id):
+        as_before = record.options, record.signature, models.training_hashes(record.id)
+        _store(workspace, machine, models.load(record), *as_before, use=True, progress=progress)
 
 
 def _score_confirmed_faults(workspace: Workspace, machine: Machine) -> None:

@@ -10,7 +10,7 @@ from pages.widgets import shell
 _KINDS = {
     "healthy": ("Healthy", "The machine running well. The model learns from these."),
     "": ("New, to be checked", "Each gets a verdict as soon as the machine has a model."),
-    "faulty": ("Faulty", "Known faults. Optional: they let you compare detectors."),
+    "faulty": ("Faulty", "Optional. The model knows them again, and you can compare detectors."),
     "clean": ("Machine only", "Optional: the machine with no other noise, to train a filter."),
     "noise": ("Noise only", "Optional: the surroundings with the machine off, to train a filter."),
 }

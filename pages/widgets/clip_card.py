@@ -25,17 +25,24 @@ _LEAST_WINDOWS_FOR_TIMELINE = 3
 
 
 def listen(
-    clip: Clip, found: Assessment | None = None, regions: Sequence[PlayerRegion] = ()
+    clip: Clip,
+    found: Assessment | None = None,
+    regions: Sequence[PlayerRegion] = (),
+    record: ModelRecord | None = None,
 ) -> None:
-    """A long recording is played around its worst window."""
+    """A long recording is played around its worst window. With the `record` of its model, the
+    fault met before that it sounds like can be heard beside it."""
     start_s = 0.0
     if clip.duration_s > _PLAYED_S and found and found.windows:
         start_s = min(max(found.worst_window.start_s - 10, 0), clip.duration_s - _PLAYED_S)
     audio = read_audio(resources.source(clip), start_s=start_s, duration_s=_PLAYED_S)
     mono = Audio(audio.samples[(*machine_channels(audio.samples), 0)[0]], audio.rate)
-    player(
-        {"This clip": mono}, key="clip_player", layout="compact", start_s=start_s, regions=regions
-    )
+    versions, starts = {"This clip": mono}, [start_s]
+    known = found.known_fault if found else None
+    if known and record and (sound := resources.model(record).fault_audio(known)):
+        versions["Fault met before"] = sound
+        starts.append(known.start_s)
+    player(versions, key="clip_player", layout="compact", start_s=starts, regions=regions)
 
 
 def timeline(clip: Clip, found: Assessment, record: ModelRecord) -> None:

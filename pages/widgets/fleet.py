@@ -4,11 +4,13 @@ from collections import Counter
 from itertools import groupby
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from asd_core.model.outcome import QUIET
 from asd_core.workspace.review import Need, Status, fleet
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, shell
+from pages.widgets.cases.examining import examination
 from pages.widgets.machine_settings import machine_settings
 from pages.widgets.text import (
     count,
@@ -19,6 +21,7 @@ from pages.widgets.text import (
 )
 
 _PER_PAGE = 12
+_MOST_EXAMINED = 4
 _NEXT_STEPS = {
     Need.RECORDINGS: ("clips", "Add recordings"),
     Need.MODEL: ("train", "Train"),
@@ -49,12 +52,20 @@ def fleet_view(workspace: Workspace) -> None:
             statuses = [s for s in statuses if wanted.casefold() in s.machine.name.casefold()]
             page = st.pagination(max(1, -(-len(statuses) // _PER_PAGE)))
         statuses = statuses[(page - 1) * _PER_PAGE : page * _PER_PAGE]
+    rows = []
     for status in statuses:
         with st.container(border=True, key=f"machine_{status.machine.id}"):
-            _row(workspace, status)
+            rows.append((status, _row(workspace, status)))
+    # Last, since the first look for a cause takes a moment.
+    for status, room in rows[:_MOST_EXAMINED]:
+        if status.case and status.condition.state != "watch":
+            with room, shell.boundary():
+                if cause := examination(status.machine, status.case).cause:
+                    st.markdown(f"**Likely cause:** {cause.words}. {cause.next_step}")
 
 
-def _row(workspace: Workspace, status: Status) -> None:
+def _row(workspace: Workspace, status: Status) -> DeltaGenerator:
+    """Gives the room under its state."""
     machine = status.machine
     name, state, actions = st.columns([3, 5.8, 2.6], vertical_alignment="center")
     with name.container(gap=None):
@@ -67,7 +78,7 @@ def _row(workspace: Workspace, status: Status) -> None:
             with st.container(key=f"strip_{machine.id}"):
                 last = f"The last {count(len(status.recent), 'verdict')}, oldest first."
                 st.markdown(_strip(status.recent), help=last)
-    with state.container(gap="xxsmall"):
+    with (words := state.container(gap="xxsmall")):
         st.markdown(" ".join(_badges(status)))
         if status.condition.state:
             st.markdown(escape(status.condition.reason))
@@ -77,9 +88,10 @@ def _row(workspace: Workspace, status: Status) -> None:
         page, verb = _NEXT_STEPS.get(status.need, ("review", "Review"))
         kind = "secondary" if status.need is Need.NOTHING else "primary"
         if st.button(verb, key=f"open_{machine.id}", type=kind):  # type: ignore[arg-type]
-            place.move(machine=machine.id)
+            place.move(machine=machine.id, clip=None)
             place.open_page(page)
         machine_settings(workspace, machine)
+    return words
 
 
 def _next_step(status: Status) -> str:
@@ -95,11 +107,12 @@ def _next_step(status: Status) -> str:
 
 
 def _badges(status: Status) -> list[str]:
-    # The state is not green while it may be about to change.
-    is_settled = status.condition.state != "ok" or not status.unscored
-    badges = state_badges(status.condition) if is_settled else []
+    is_settled = not status.unscored and status.need is not Need.ANOMALOUS
+    badges = state_badges(status.condition, is_settled=is_settled)
     if waiting := sum(number for kind, number in status.waiting.items() if kind not in QUIET):
-        badges.append(f":gray-badge[{count(waiting, 'clip')} to review]")
+        undecided = sum(not (case.is_stray or case.fault) for case in status.cases)
+        what = count(undecided, "case") if undecided else count(waiting, "clip")
+        badges.append(f":gray-badge[{what} to review]")
     if status.unscored:
         badges.append(f":gray-badge[:material/hourglass_top: {status.unscored:,} not scored yet]")
     if status.machine.model_id is None:

@@ -8,6 +8,7 @@ from asd_core.figures.player import PlayerRegion
 from asd_core.workspace import review
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.models import ADVISED_RECORDINGS, ModelRecord
+from asd_core.workspace.monitoring.cases import Case, case_number, clip_ids, covered_clips
 from asd_core.workspace.undo import LabelChange
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import clip_card, place, resources, shell
@@ -29,17 +30,32 @@ _LISTED = 10
 _LONGEST_LISTED_NAME = 34
 
 
-def review_queue(workspace: Workspace, record: ModelRecord, table: "pd.DataFrame") -> None:
+def review_queue(
+    workspace: Workspace, record: ModelRecord, table: "pd.DataFrame", cases: list[Case]
+) -> None:
     """The chosen clip is shown even if it is not waiting, so that any new one can be judged."""
     guard = (shell.ROOT / "assets" / "keys.js").read_text(encoding="utf-8")
     st.components.v2.component("asd_key_guard", js=guard)(key="key_guard")
     listing, card = st.columns([1, 2.7], gap="medium")
     with listing:
         heading = st.empty()
-        waiting = review.queue(
-            table, with_normal=st.toggle("Include normal clips", key="with_normal")
+        wanted = st.session_state.get("queue_case")
+        number = (
+            wanted
+            and table["clip"].eq(wanted).any()
+            and case_number(workspace, workspace.clips.get(wanted))
         )
-        heading.markdown(f"**{len(waiting):,} to review**, worst first")
+        if case := next((each for each in cases if each.number == number), None):
+            waiting = table[table["clip"].isin(clip_ids(workspace, case))]
+            heading.markdown(f"**{count(len(waiting), 'clip')} of case {number}**, worst first")
+            st.button(
+                "Show all that wait", on_click=st.session_state.pop, args=("queue_case", None)
+            )
+        else:
+            with_normal = st.toggle("Include normal clips", key="with_normal")
+            uncovered = table[~table["clip"].isin(covered_clips(workspace, record.baseline_id))]
+            waiting = review.queue(uncovered, with_normal=with_normal)
+            heading.markdown(f"**{len(waiting):,} to review**, worst first")
     ids = waiting["clip"].tolist()
     chosen = place.here().clip
     if chosen not in review.open_to_review(table)["clip"].to_numpy():
@@ -115,7 +131,7 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
     if found.problem and found.problem not in said:
         st.caption(escape(found.problem))
     if clip.usable:
-        clip_card.listen(clip, found, regions)
+        clip_card.listen(clip, found, regions, record)
         clip_card.timeline(clip, found, record)
     with st.container(horizontal=True, vertical_alignment="center"):
         key = f"note_{clip.id}"

@@ -53,11 +53,14 @@ def outcome_counts(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
-def state_badges(condition: Condition) -> list[str]:
-    """Markdown. Green only where a model that can hear faults has lately heard none."""
+def state_badges(condition: Condition, *, is_settled: bool) -> list[str]:
+    """Markdown. Green only where a model that can hear faults has lately heard none, and no
+    clip or alarm is left that could change that."""
     badges, state = [], condition.state
     if state and not (state == "ok" and condition.still_learning):
-        colour = _STATE_COLOURS.get(state, "gray" if condition.overdue else "green")
+        colour = _STATE_COLOURS.get(
+            state, "green" if is_settled and not condition.overdue else "gray"
+        )
         badges.append(f":{colour}-badge[**{STATE_STYLES[state].label}**]")
     if condition.still_learning:
         badges.append(verdict_badge(LEARNING))

@@ -22,7 +22,7 @@ def twin(populated, request):
 
 def test_the_queue_is_worked_by_keyboard_and_one_click_retrains(visit, populated, twin):
     worst, second = map(populated.clips.get, populated.scores.table(twin.id)["clip"][:2].tolist())
-    page = visit("review", machine=twin.id)
+    page = visit("review", machine=twin.id, clip=worst.id)
     page.get_by_label("Note").fill("Hiss from the seat")
     page.get_by_label("Note").press("Enter")
     expect(page.get_by_label("Note")).not_to_be_focused()
@@ -88,6 +88,7 @@ def test_two_tabs_and_another_process_see_each_others_work(visit, server, popula
     first = visit("review", machine=twin.id)
     second = first.context.new_page()
     second.goto(server.url("review", machine=twin.id))
+    second.get_by_role("tab", name="Clips").click()
     second.get_by_role("button", name="Mark healthy").click()
     expect(second.get_by_text("is out of date")).to_be_visible()
     import_recordings(populated, valve[1][20], twin.id)

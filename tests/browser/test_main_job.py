@@ -41,6 +41,7 @@ def test_healthy_clips_in_verdicts_out_and_all_there_after_a_restart(
     expect(page.get_by_text("Added 8 recordings")).to_contain_text("minutes.wav: ")
     go(page, "Review")
     expect(page.get_by_text("8 new clips")).to_be_visible()
+    page.get_by_role("tab", name="Clips").click()
     expect(page.locator(".st-key-queue_list button").first).to_contain_text("anomaly")
     page.locator(".st-key-queue_list button").first.click()
     page.get_by_role("button", name="Explain").click()

@@ -146,7 +146,7 @@ def test_real_folders(data):
 
 def test_demo_names_say_what_the_clips_are():
     for clip in demo_machines()[0].clips:
-        label = {"new": "faulty" if clip.fault else "healthy"}.get(clip.role, clip.role)
+        label = "faulty" if clip.fault else {"new": "healthy"}.get(clip.role, clip.role)
         found = facts(clip.name)
         assert (found.machine, found.label, found.time) == ("synthetic-fan", label, clip.time)
 

@@ -70,6 +70,7 @@ def test_a_strong_alarm_on_a_route_asks_for_another_recording_which_settles_it()
 
 def test_a_small_step_counts_only_on_a_machine_that_has_been_steady_for_days():
     assert followed("." * 400 + "-" * 8, TEN_MINUTES)[1].endswith("...wwwwwA")
+    assert followed("....-" * 80 + "c" * 8, TEN_MINUTES)[1].endswith("wA")
     assert set(followed("." * 100 + "-" * 50, TEN_MINUTES)[1]) == {"."}
     assert set(followed("....-" * 80 + "-" * 50, TEN_MINUTES)[1]) == {"."}
 

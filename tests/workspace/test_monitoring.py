@@ -7,11 +7,14 @@ import pytest
 from asd_core.audio.sound import Audio
 from asd_core.audio.sources import Source
 from asd_core.cli.main import main
+from asd_core.errors import AsdError
 from asd_core.model.records import Cause
 from asd_core.monitor.track import Track
 from asd_core.workspace import demo, review
 from asd_core.workspace.importing import import_recordings
-from asd_core.workspace.monitoring.cases import cases, clip_ids
+from asd_core.workspace.monitoring import decisions
+from asd_core.workspace.monitoring.cases import add_note, cases, clip_ids, logbook
+from asd_core.workspace.monitoring.findings import examine, work_order, work_order_page
 from asd_core.workspace.monitoring.tracking import condition, follow, state_spans
 from asd_core.workspace.review import Need
 from asd_core.workspace.scoring import score_machine
@@ -85,8 +88,63 @@ def test_a_machine_is_stopped_only_until_it_is_heard_running(trained, add):
     review.decide(trained, trained.clips.get(20), "", Cause.STOPPED)
     assert state(trained) == "watch"
     trained.undo.take_back(1, trained.undo.last(1))
-    add(21, 22, fault="")
+    add(*range(21, 26), fault="")
     assert state(trained) == "ok"
+
+
+def case_of(workspace):
+    machine = workspace.machines.get(1)
+    return machine, cases(workspace, machine)[0]
+
+
+def test_a_confirmed_fault_holds_until_its_repair_and_is_known_after_it(trained, add, work):
+    add(2, 3)
+    decisions.confirm_fault(trained, *case_of(trained), " worn  <bearing> ")
+    work(trained)
+    add(4)
+    status = review.status(trained, trained.machines.get(1))
+    assert (status.case.fault, status.case.clips) == ("worn <bearing>", 4)
+    assert ("anomalous" in status.waiting, status.out_of_date) == (False, False)
+    add(*range(5, 22), fault="")
+    assert state(trained) == "alert"
+
+    machine, case = case_of(trained)
+    add_note(trained, case.clearest_clip, "Ordered <b>two</b>")
+    model = trained.models.load(trained.models.get(case.model_id))
+    order = work_order(trained, machine, case, model, examine(trained, machine, case, model))
+    page = work_order_page(trained, case, order)
+    assert "worn &lt;bearing&gt;" in page and "Ordered &lt;b&gt;two" in page
+
+    repaired = datetime(2025, 3, 22, 12)
+    decisions.close_with_repair(trained, machine, case, "New one", back_in_service=repaired)
+    with pytest.raises(AsdError, match="changed in the meantime"):
+        decisions.dismiss(trained, case)
+    add(23, fault="")
+    assert (state(trained), cases(trained, trained.machines.get(1))) == ("ok", [])
+    add(24)
+    assert case_of(trained)[1].sounds_like == "worn <bearing>"
+    assert len(logbook(trained, machine)) == 3
+
+
+def test_a_new_normal_is_learned_at_once(trained, add, work):
+    add(2, 3, 4)
+    decisions.accept_as_normal(trained, *case_of(trained))
+    assert state(trained) == "ok"
+    work(trained)
+    (later,) = add(5)
+    assert trained.scores.get(later, trained.machines.get(1).model_id).verdict != "anomalous"
+
+
+def test_a_changed_set_up_is_dismissed_or_starts_a_baseline(trained, add, work):
+    add(2, 3, 4)
+    before = case_of(trained)
+    decisions.dismiss(trained, before[1])
+    assert (state(trained), cases(trained, before[0])) == ("ok", [])
+    trained.undo.take_back(1, trained.undo.last(1))
+    assert (case_of(trained), logbook(trained, before[0])) == (before, [])
+    decisions.keep_set_up(trained, *before)
+    work(trained)
+    assert trained.models.in_use(trained.machines.get(1).baseline_id).healthy_count == 4
 
 
 def test_the_status_command(trained, add, capsys):
@@ -118,5 +176,7 @@ def test_the_demos_fan_wears_and_no_users_machine_is_touched(workspace):
     status = review.status(workspace, fan)
     assert (fan.synthetic, status.need, status.out_of_date) == (True, Need.ALERT, False)
     assert not status.condition.overdue
-    assert len(cases(workspace, fan)) == 1
+    (case,) = status.cases
+    found = examine(workspace, fan, case, workspace.models.load(workspace.models.get(fan.model_id)))
+    assert (case.sounds_like, found.cause.name) == ("worn bearing", "outer race")
     assert workspace.clips.count(own.id) == 0

@@ -26,7 +26,7 @@ def visit(trained, monkeypatch):
         app.query_params.update({name: str(value) for name, value in place.items()})
         app.run()
         assert not app.exception
-        assert not app.error
+        assert not [each for each in app.error if each.icon == ":material/error:"]
         return app
 
     return go
@@ -55,6 +55,19 @@ def test_review_opens_on_no_training_clip_and_a_dismissal_is_undone_elsewhere(tr
     assert "[Dismissed]" in text(visit("review", machine=1, clip=19))
     press(visit("clips"), "Undo: 1 clip dismissed")
     assert not trained.clips.get(19).reviewed
+
+
+def test_review_leads_with_the_case_and_its_clips_are_one_click_deeper(trained, wav, visit):
+    worn = [Source("x.wav", wav(70 + n, fault="bearing", severity=1)) for n in range(2)]
+    import_recordings(trained, worn, 1)
+    score_machine(trained, 1)
+    assert "1 case to review" in text(visit("machines"))
+    app = visit("review", machine=1)
+    assert "3 clips of case 1" in text(press(app, "Its 3 clips"))
+    app = visit("review", machine=1)
+    app.text_input("case_1_1_name").set_value("*worn*")
+    assert r"Fault\: \*worn\*" in text(press(app, "Confirm the fault"))
+    assert [clip.id for clip in trained.clips.of(1) if clip.fault] == [19, 20, 21]
 
 
 def test_a_lagging_url_does_not_bring_back_a_clip_that_was_left():

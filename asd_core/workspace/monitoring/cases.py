@@ -120,10 +120,16 @@ def cases(workspace: Workspace, machine: Machine) -> list[Case]:
 
 def clip_ids(workspace: Workspace, case: Case) -> list[int]:
     """Oldest first."""
+    follow(workspace, workspace.models.get(case.model_id))
     return workspace.catalogue.column(
         f"SELECT c.id {_MEMBERS} AND number = ? ORDER BY ifnull(recorded, added), c.id",
         *(case.model_id, case.baseline_id, case.number),
     )
+
+
+def covered_clips(workspace: Workspace, baseline_id: int) -> list[int]:
+    """Those that need no review of their own, since their case is a confirmed fault."""
+    return workspace.catalogue.column(f"SELECT * FROM {IN_CONFIRMED_CASE}", baseline_id)
 
 
 def case_number(workspace: Workspace, clip: Clip) -> int | None:

@@ -13,7 +13,7 @@ from asd_core.features.departure import Departure
 from asd_core.monitor.cases import CaseInMind, Cases
 from asd_core.monitor.condition import Condition, condition_of
 from asd_core.monitor.evidence import Evidence, Pace
-from asd_core.monitor.growth import Growth
+from asd_core.monitor.growth import Growth, Mark
 from asd_core.monitor.readings import Reading
 from asd_core.monitor.rules import RULES
 from asd_core.monitor.track import Spell, State, Track
@@ -29,7 +29,7 @@ _TIME = "ifnull(c.recorded, c.added)"
 _AFTER = f"""FROM clips c INDEXED BY clips_in_time
     CROSS JOIN scores s ON s.clip_id = c.id AND s.model_id = ?1
     WHERE c.baseline_id = ?2 AND c.judged AND {_TIME} >= ?3 AND ({_TIME} > ?3 OR c.id > ?4)"""
-_PARTS = (Track, Pace, Evidence, Spell, Growth, Cases, CaseInMind, Departure)
+_PARTS = (Track, Pace, Evidence, Spell, Growth, Mark, Cases, CaseInMind, Departure)
 
 
 @dataclass
@@ -37,6 +37,7 @@ class _Followed:
     track: Track = field(default_factory=Track)
     last_time: str = ""
     last_clip: int = 0
+    is_stored: bool = False
 
 
 def condition(workspace: Workspace, machine: Machine, now: datetime | None = None) -> Condition:
@@ -52,7 +53,7 @@ def follow(workspace: Workspace, record: ModelRecord) -> Track:
     """Brings the track, cases and states of the model's baseline up to its last verdict."""
     catalogue, followed = workspace.catalogue, _stored(workspace.catalogue, record)
     place = record.id, record.baseline_id, followed.last_time, followed.last_clip
-    if followed.last_clip and not catalogue.value(f"SELECT EXISTS (SELECT 1 {_AFTER})", *place):
+    if followed.is_stored and not catalogue.value(f"SELECT EXISTS (SELECT 1 {_AFTER})", *place):
         return followed.track
     # A full disk must not hide a machine's state.
     with suppress(StorageError), catalogue.transaction():
@@ -80,7 +81,6 @@ def as_departure(text: str | None) -> Departure | None:
 
 def _advance(catalogue: Catalogue, record: ModelRecord, followed: _Followed) -> None:
     track, limits, baseline_id = followed.track, record.thresholds, record.baseline_id
-    is_afresh = not followed.last_clip
     rows = catalogue.rows(
         f"""SELECT c.id, {_TIME}, c.recorded, s.verdict, s.score, s.cause, s.trained_on,
         iif(s.score > ?5, {DEPARTURE}, NULL), s.sounds_like, {DISMISSED},
@@ -97,7 +97,7 @@ def _advance(catalogue: Catalogue, record: ModelRecord, followed: _Followed) -> 
             changes.append((time, track.state))
         followed.last_time, followed.last_clip = time, clip_id
     for table, cells, added in (("case_clips", 3, members), ("state_changes", 2, changes)):
-        if is_afresh:
+        if not followed.is_stored:
             catalogue.rows(f"DELETE FROM {table} WHERE baseline_id = ?", baseline_id)
         picked = ", ".join(f"json_extract(value, '$[{cell}]')" for cell in range(cells))
         statement = f"INSERT INTO {table} SELECT ?, {picked} FROM json_each(?)"
@@ -117,7 +117,8 @@ def _stored(catalogue: Catalogue, record: ModelRecord) -> _Followed:
     )
     if not rows:
         return _Followed()
-    return _Followed(json.loads(rows[0][0], object_hook=_decoded), *rows[0][1:])
+    track, last_time, last_clip = rows[0]
+    return _Followed(json.loads(track, object_hook=_decoded), last_time, last_clip, True)
 
 
 def _made_with(record: ModelRecord) -> str:
