@@ -23,7 +23,7 @@ from asd_core.progress import Progress, silent
 from asd_core.training.fitting import Extras, Plan
 from asd_core.training.given import healthy_recordings
 from asd_core.training.train import Method, train_on
-from asd_core.verdict.scoring import assess_all
+from asd_core.verdict.scoring import assess_all, threads_for
 
 _MOST_CLIPS_OF_ANOTHER_MACHINE = 200
 
@@ -40,7 +40,7 @@ class System:
     filter_settings: Mapping[str, object] = field(default_factory=dict)
     false_alarm_rate: float = 0.05
     as_written: bool = False
-    """Without the product's rules: every clip trains, each is one window, and the threshold alone
+    """Without the product's rules: no screening, each clip is one window, and the threshold alone
     decides."""
 
     def method(self, seed: int = 0) -> Method:
@@ -52,6 +52,7 @@ class System:
             self.filter_settings,
             false_alarm_rate=self.false_alarm_rate,
             seed=seed,
+            as_written=self.as_written,
         )
 
     @property
@@ -239,7 +240,8 @@ def _assessments(
         places = [place for place, each in enumerate(job.halves) if each == half]
         sources, rpms = [test[place] for place in places], [job.rpms[place] for place in places]
         if job.system.as_written:
-            found: Iterator[Assessment] = parallel_map(assess_whole, sources, model, jobs=cores)
+            threads = threads_for(model, cores)
+            found: Iterator[Assessment] = parallel_map(assess_whole, sources, model, jobs=threads)
         else:
             found = assess_all(model, sources, rpms=rpms, jobs=cores)
         yield from zip(places, found, strict=True)

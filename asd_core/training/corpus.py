@@ -96,21 +96,28 @@ class Corpus:
 
 
 def read_corpus(
-    healthy: Sequence[HealthyRecording], channel: int | None, progress: Progress
+    healthy: Sequence[HealthyRecording],
+    channel: int | None,
+    progress: Progress,
+    *,
+    whole: bool = False,
 ) -> Corpus:
-    """`channel` is the user's choice, counted from 1."""
+    """`channel` is the user's choice, counted from 1. With `whole`, each clip is one window."""
     clips = list(parallel_map(_survey, healthy))
     intake = _choose_intake(clips, channel)
+    if whole:
+        longest_s = max(clip.quality.duration_s for clip in clips)
+        intake = replace(intake, window_s=longest_s or intake.window_s)
     corpus = Corpus(intake, ViewRecipe(), clips, [])
     size = sum(c.quality.duration_s for c in clips) * 4 * intake.rate * len(intake.channels)
 
     def read(index: int) -> list[HealthyWindow]:
-        return _read_clip(corpus, index, keep_samples=size < _KEPT_BYTES)
+        return _read_clip(corpus, index, keep_samples=size < _KEPT_BYTES, whole=whole)
 
     first_with: dict[str, str] = {}
     for index, windows in enumerate(parallel_map(read, range(len(clips)))):
         record = clips[index].record
-        if windows and record.fingerprint in first_with:
+        if windows and record.fingerprint in first_with and not whole:
             original = first_with[record.fingerprint]
             clips[index].leave_out(f"It is the same sound as {original}, which counts once.")
         elif windows:
@@ -196,12 +203,14 @@ def _choose_channels(
     return channels, " ".join(f"Channel {r + 1} {why_passed_over(samples, r)}." for r in passed)
 
 
-def _read_clip(corpus: Corpus, index: int, *, keep_samples: bool) -> list[HealthyWindow]:
+def _read_clip(
+    corpus: Corpus, index: int, *, keep_samples: bool, whole: bool
+) -> list[HealthyWindow]:
     clip, intake = corpus.clips[index], corpus.intake
     if clip.record.left_out:
         return []
     reader = WindowReader(clip.source, intake, exclude=clip.exclude)
-    least_s = intake.window_s * (0.5 if clip.exclude else NEARLY_FULL)
+    least_s = 0 if whole else intake.window_s * (0.5 if clip.exclude else NEARLY_FULL)
     try:
         windows = [
             HealthyWindow(

@@ -40,6 +40,8 @@ class Method:
     false_alarm_rate: float = 0.05
     seed: int = 0
     channel: int | None = None
+    as_written: bool = False
+    """As the papers train: no recording is screened out, and each is one window."""
 
     def plan(self) -> Plan:
         return make_plan(
@@ -65,10 +67,11 @@ def train_on(
     if not healthy:
         raise AsdError(NOTHING_FOUND)
 
-    corpus = read_corpus(healthy, method.channel, span(progress, 0, 0.15))
+    corpus = read_corpus(healthy, method.channel, span(progress, 0, 0.15), whole=method.as_written)
     least_clips = plan.detector.needs.least_clips
-    screen(corpus, least_clips)
-    name_states(corpus)
+    if not method.as_written:
+        screen(corpus, least_clips)
+        name_states(corpus)
     sittings = find_sittings(corpus, least_clips)
     reason = ""
     if method.filter == "auto" and plan.detector.default_filter == "auto" and not method.channel:

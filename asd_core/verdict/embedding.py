@@ -11,6 +11,7 @@ from asd_core.batch.parallel import parallel_map
 from asd_core.errors import AsdError, UnusableAudioError
 from asd_core.model.model import TrainedModel
 from asd_core.verdict.assess import assess
+from asd_core.verdict.scoring import threads_for
 
 
 class MissingMicrophonesError(UnusableAudioError):
@@ -40,7 +41,7 @@ def embed_all(model: TrainedModel, sources: Sequence[Source], jobs: int | None =
         except UnusableAudioError as error:
             return str(error)
 
-    rows = list(parallel_map(embed, sources, jobs=jobs))
+    rows = list(parallel_map(embed, sources, jobs=threads_for(model, jobs)))
     usable = [row for row in rows if not isinstance(row, str)]
     if not usable:
         raise AsdError(f"{sources[0].name}: {rows[0]}" if rows else NOTHING_FOUND)

@@ -13,6 +13,7 @@ from asd_core.audio.sources import Source
 from asd_core.audio.windows import Stretch
 from asd_core.batch.journal import Journal, code_digest, key_of
 from asd_core.batch.parallel import core_count, parallel_map
+from asd_core.detectors.registry import NameOrClass, detector_name
 from asd_core.errors import UnusableAudioError
 from asd_core.metadata.cells import Table
 from asd_core.metadata.facts import clip_facts
@@ -104,6 +105,10 @@ def _table(sources: Sequence[Source], rows: Iterable[list[Any]]) -> "pd.DataFram
     return pd.DataFrame(named, columns=list(COLUMNS)).astype(_TYPES)
 
 
+def threads_for(model: TrainedModel, jobs: int | None) -> int | None:
+    return jobs if all(branch.detector.thread_safe for branch in model.branches) else 1
+
+
 def _assess(
     exclude: Sequence[Stretch], model: TrainedModel, source: Source, rpm: float | None
 ) -> Assessment:
@@ -152,23 +157,32 @@ def _run(
 ) -> Iterator[R]:
     if not cluster and (len(sources) < _LEAST_CLIPS_FOR_PROCESSES or (jobs or core_count()) == 1):
         clips = list(zip(sources, rpms, strict=True))
-        is_safe = all(branch.detector.thread_safe for branch in model.branches)
-        yield from parallel_map(lambda clip: work(model, *clip), clips, jobs=jobs if is_safe else 1)
+        yield from parallel_map(
+            lambda clip: work(model, *clip), clips, jobs=threads_for(model, jobs)
+        )
         return
     saved, size = model_bytes(model), min(_MOST_CLIPS_A_PARCEL, 1 + len(sources) // 16)
     parts = (slice(start, start + size) for start in range(0, len(sources), size))
     parcels = ((Parcel.of(sources[part]), rpms[part]) for part in parts)
-    through = partial(_work_through, work, hashlib.sha256(saved).hexdigest())
+    kinds = [type(branch.detector) for branch in model.branches]
+    through = partial(_work_through, work, kinds, hashlib.sha256(saved).hexdigest())
     shared = np.frombuffer(saved, np.uint8)
     for done in parallel_map(through, parcels, shared, jobs=jobs, processes=True, cluster=cluster):
         yield from done
 
 
 def _work_through(
-    work: Work[R], digest: str, saved_model: Array, part: tuple[Parcel, Sequence[float | None]]
+    work: Work[R],
+    kinds: Sequence[NameOrClass],
+    digest: str,
+    saved_model: Array,
+    part: tuple[Parcel, Sequence[float | None]],
 ) -> list[R]:
     if (model := _in_this_worker.get(digest)) is None:
         _in_this_worker.clear()
+        # A class that was given from Python is not known here by its name.
+        for kind in kinds:
+            detector_name(kind)
         model = _in_this_worker[digest] = parse_model(saved_model.tobytes(), "The model")
     parcel, rpms = part
     return [work(model, source, rpm) for source, rpm in zip(parcel.open(), rpms, strict=True)]

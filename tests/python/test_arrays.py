@@ -1,5 +1,7 @@
 import io
+import sys
 import time
+from types import ModuleType
 
 import numpy as np
 import pytest
@@ -119,6 +121,22 @@ def test_a_class_trains_and_its_model_opens_only_with_it(
         asd_core.load_model(tmp_path / "mine.asd")
     again = asd_core.load_model(tmp_path / "mine.asd", detector=own_detector)
     assert again.assess(clips[-1]).score == model.assess(clips[-1]).score
+
+
+def test_a_class_typed_into_a_notebook_reaches_workers(clips, own_detector, monkeypatch, tmp_path):
+    class Typed(own_detector):
+        name = "typed"
+
+    monkeypatch.setitem(sys.modules, "notebook_cells", ModuleType("notebook_cells"))
+    Typed.__module__ = "notebook_cells"
+    monkeypatch.setattr("asd_core.verdict.scoring._LEAST_CLIPS_FOR_PROCESSES", 2)
+    monkeypatch.setattr(registry, "_given", {})
+    model = asd_core.train(clips[:8], detector=Typed)
+    here = list(model.score(clips[8:], jobs=1).score)
+    assert list(model.score(clips[8:], jobs=2).score) == here
+    rounds = [asd_core.Round("pump", clips[:8], clips[8:10], clips[10:])]
+    results = asd_core.evaluate(rounds, Typed, seeds=2, jobs=2, out=tmp_path)
+    assert list(results.scores.query("seed == 0").score) == here
 
 
 def test_a_class_that_cannot_serve_names_its_cause(clips):

@@ -1,6 +1,7 @@
 """From what a user gives, to a data set."""
 
 import os
+import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -68,7 +69,7 @@ def _read(
         raise AsdError("A year goes only with DCASE's own files, without a table or a split.")
     names_machines = table is not None and bool(column_cells(table, "machine"))
     # A group is named by its path, and results that are passed on should hold no home folder.
-    root = "/".join(os.path.commonprefix([path_parts(full_name(s))[:-1] for s in sources]))
+    root = posixpath.commonpath(["/".join(path_parts(full_name(s))[:-1]) for s in sources] or [""])
     found = [(s, replace(f, group=f.group.removeprefix(f"{root}/"))) for s, f in found]
     dataset = read_labelled(found, split, folds, trust_machines=names_machines)
     told = f"Facts were read from {Path(table).name}." if isinstance(table, Path) else ""
