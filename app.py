@@ -12,4 +12,4 @@ if __name__ == "__main__":
 
     shell.run()
 else:
-    app = st.App(__file__, middleware=server.middleware(), lifespan=server.open_browser)
+    app = st.App(__file__, middleware=server.middleware(), lifespan=server.lifespan)

@@ -22,6 +22,7 @@ COMMANDS = (
     "status",
     "serve",
     "tokens",
+    "alerts",
     "detectors",
     "weights",
     "app",

@@ -35,6 +35,7 @@ def command(
     """Score recordings as they arrive, into the workspace, with a JSON line for each."""
     from filelock import Timeout
 
+    from asd_core.alerts import courier
     from asd_core.workspace.watching import Watcher
     from asd_core.workspace.workspace import Workspace
 
@@ -59,7 +60,7 @@ def command(
         verdicts.add(line["verdict"])
 
     try:
-        with watcher.lock().acquire(blocking=False), closing(watcher):
+        with watcher.lock().acquire(blocking=False), closing(watcher), courier.running(workspace):
             if not once:
                 remark(f"Watching {watcher.folder}. Press Ctrl+C to stop.")
             while True:

@@ -8,6 +8,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from asd_core.alerts.targets import Targets
 from asd_core.monitor.track import STATES
 from asd_core.workspace.intake import Line
 from asd_core.workspace.monitoring.tracking import condition
@@ -66,3 +67,5 @@ class _Fleet(Collector):
             if present.last_heard:
                 heard.add_metric([machine.name], present.last_heard.timestamp())
         yield from (states, overdue, heard)
+        waiting = sum(target.waiting for target in Targets(self._workspace).all())
+        yield GaugeMetricFamily("asd_alerts_waiting", "Alerts that have not got through.", waiting)

@@ -8,6 +8,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
+from asd_core.alerts import courier
 from asd_core.batch.parallel import one_blas_thread
 from asd_core.errors import AsdError
 from asd_core.service.context import Context
@@ -64,5 +65,9 @@ def run(
         ssl_keyfile=key,
     )
     # Threads that each set and restore this limit would undo it for one another.
-    with one_blas_thread(), suppress(KeyboardInterrupt):
+    with (
+        one_blas_thread(),
+        courier.running(app.state.context.workspace),
+        suppress(KeyboardInterrupt),
+    ):
         uvicorn.Server(config).run([listener])

@@ -194,7 +194,25 @@ CREATE TABLE receipts (
     clip_id INTEGER NOT NULL REFERENCES clips ON DELETE CASCADE,
     PRIMARY KEY (machine_id, key)
 ) WITHOUT ROWID;
-CREATE INDEX receipts_by_clip ON receipts (clip_id)
+CREATE INDEX receipts_by_clip ON receipts (clip_id);
+CREATE TABLE alert_targets (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    serious_only INTEGER NOT NULL,
+    last_sent TEXT,
+    problem TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE outbox (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    target_id INTEGER NOT NULL REFERENCES alert_targets ON DELETE CASCADE,
+    alert TEXT NOT NULL
+);
+CREATE TABLE told_states (
+    machine_id INTEGER PRIMARY KEY REFERENCES machines ON DELETE CASCADE,
+    state TEXT,
+    overdue INTEGER NOT NULL
+)
 """
 MIGRATIONS = (_VERSION_1, _VERSION_2)
 """Entry n takes a catalogue from version n to n + 1. Released entries never change.

@@ -23,6 +23,7 @@ PAGES = {
         ("Clips", "library_music", "What did I bring, and which are the healthy ones?"),
         ("Train", "model_training", "Learn the healthy sound, and see how far to trust it."),
         ("Review", "fact_check", "What is wrong with it, and do I agree?"),
+        ("Connect", "notifications", "Who is told of a change, and who may send recordings?"),
     ),
     "Look closer": (
         ("Explain", "troubleshoot", "Why was this clip flagged?"),
