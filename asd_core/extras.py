@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 from asd_core.errors import AsdError
 
-Name = Literal["timbre", "neural", "tabpfn", "encoder", "map", "cluster", "serve", "alerts"]
+Name = Literal[
+    "timbre", "neural", "tabpfn", "encoder", "map", "cluster", "serve", "record", "phone", "alerts"
+]
 
 
 class Extra(NamedTuple):
@@ -24,6 +26,12 @@ EXTRAS: dict[Name, Extra] = {
     "cluster": Extra("A cluster", "Dask", ("distributed",)),
     "serve": Extra("The service", "FastAPI", ("fastapi", "prometheus_client")),
     "alerts": Extra("Sending alerts", "Apprise", ("apprise", "paho")),
+    "record": Extra("Recording from a sound card", "sounddevice", ("sounddevice",)),
+    "phone": Extra(
+        "The phone page",
+        "FastAPI, segno or trustme",
+        ("fastapi", "prometheus_client", "segno", "trustme"),
+    ),
 }
 
 

@@ -27,7 +27,7 @@ from asd_core.workspace.workspace import Workspace
 from benchmarks.measuring import fan_clips, hardware
 from benchmarks.server import Server, browser_page, settle, timed_click, timed_visit
 
-PAGES = "Machines Clips Train Review Explain Listen Spectrogram SVD Timbre Map".split()
+PAGES = "Machines Record Clips Train Review Explain Listen Spectrogram SVD Timbre Map".split()
 _WITH_NEXT = "Review Explain Listen Spectrogram SVD Timbre".split()
 _REPEATS = 3
 _AT_ONCE = 500

@@ -37,7 +37,8 @@ with st.expander(
     starting = untrained and not available.counts["healthy"]
     adding.add_form(workspace, machine.id, usual_label="healthy" if starting else "")
 with st.expander("How to record well", icon=":material/mic:"), shell.boundary():
-    st.markdown(GUIDE.read_text(encoding="utf-8").partition("\n")[2])
+    st.markdown(GUIDE.read_text(encoding="utf-8").partition("\n")[2].partition("\n## ")[0])
+    place.link("record", "Record with this computer or a phone", icon=":material/mic:")
 
 if not table.empty:
     views = {"All": table} | {

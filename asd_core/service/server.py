@@ -2,6 +2,7 @@
 
 import ipaddress
 import socket
+import ssl
 from contextlib import suppress
 from pathlib import Path
 
@@ -38,6 +39,20 @@ def is_loopback(listener: socket.socket) -> bool:
 def url_of(listener: socket.socket, scheme: str = "http") -> str:
     host, port = listener.getsockname()[:2]
     return f"{scheme}://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def check_certificate(certificate: Path | None, key: Path | None) -> None:
+    if certificate is None:
+        if key:
+            raise AsdError("--key needs --certificate.")
+        return
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise AsdError(
+            f"{certificate} cannot be used: {error.strerror}. HTTPS needs a certificate and its "
+            "key, in PEM format and with no password."
+        ) from error
 
 
 def prepare(service: Context) -> None:

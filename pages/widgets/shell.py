@@ -20,6 +20,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = {
     "Monitor": (
         ("Machines", "factory", "What do I monitor, and what needs me?"),
+        ("Record", "mic", "How does it sound right now?"),
         ("Clips", "library_music", "What did I bring, and which are the healthy ones?"),
         ("Train", "model_training", "Learn the healthy sound, and see how far to trust it."),
         ("Review", "fact_check", "What is wrong with it, and do I agree?"),
