@@ -3,17 +3,19 @@
 from datetime import datetime, timedelta
 from typing import Annotated, Any
 
+from anyio import to_thread
 from fastapi import APIRouter, Header, HTTPException, Path, Query, Request, Response
 
 from asd_core.audio.sources import Source, screened, sources_in
 from asd_core.metadata.times import local_time
 from asd_core.service import metrics
 from asd_core.service.context import Context, Service
-from asd_core.service.posting import Post, take
+from asd_core.service.posting import Post, hear, settle
 from asd_core.service.replies import Verdict
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.explaining import explain_clip, in_context
-from asd_core.workspace.intake import Line
+from asd_core.workspace.intake import Heard, Line
+from asd_core.workspace.machines import Machine
 
 router = APIRouter(tags=["clips"])
 ClipId = Annotated[int, Path(ge=1, lt=2**63)]
@@ -70,7 +72,10 @@ async def post_clip(
             raise HTTPException(400, f"The request is empty. {_SEND_THE_FILE}")
         source = Source(file.strip() or _UNNAMED, body)
         post = Post(source, time, rpm, serial.strip(), lot.strip(), key=idempotency_key)
-        line, is_new = await service.work(_take, service, name, post)
+        with service.turns.place(name, time) as its_turn:
+            machine, heard = await service.work(_hear, service, name, post)
+            await its_turn()
+            line, is_new = await to_thread.run_sync(settle, service.intake, machine, post, heard)
     if is_new:
         metrics.count_clip(line)
     else:
@@ -99,11 +104,11 @@ def _believable(time: datetime) -> datetime:
     return local_time(time)
 
 
-def _take(service: Context, name: str, post: Post) -> tuple[Line, bool]:
+def _hear(service: Context, name: str, post: Post) -> tuple[Machine, Heard]:
     machine = service.machine(name)
     if sources_in(screened(post.source)) != [post.source]:
         raise HTTPException(415, f"{post.source.name} is not one recording. {_SEND_THE_FILE}")
-    return take(service.intake, machine, post)
+    return machine, hear(service.intake, machine, post)
 
 
 def _clip(service: Context, clip_id: int) -> Clip:

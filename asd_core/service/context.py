@@ -11,6 +11,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from asd_core.batch.parallel import core_count
 from asd_core.service.limits import Limits, RateLimit, Uploads
 from asd_core.service.tokens import Tokens
+from asd_core.service.turns import Turns
 from asd_core.workspace.intake import Intake
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.workspace import Workspace
@@ -27,6 +28,7 @@ class Context:
         self.intake = Intake(workspace)
         self.rate = RateLimit(limits.requests_per_s)
         self.uploads = Uploads(limits.body_bytes)
+        self.turns = Turns()
         # One more than the cores, since each clip also waits for the disk.
         self._workers = CapacityLimiter(core_count() + 1)
 

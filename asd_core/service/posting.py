@@ -7,7 +7,7 @@ from asd_core.audio.sources import Source
 from asd_core.errors import AsdError
 from asd_core.workspace.catalogue import StorageError
 from asd_core.workspace.clips import Clip
-from asd_core.workspace.intake import Intake, Line, stored_line
+from asd_core.workspace.intake import Heard, Intake, Line, stored_line
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.workspace import Workspace
 
@@ -30,9 +30,15 @@ class Post:
 
 def take(intake: Intake, machine: Machine, post: Post) -> tuple[Line, bool]:
     """The verdict, and whether the clip is new. By then it is on disk."""
-    workspace = intake.workspace
-    heard = intake.hear(post.source, machine.id, label=post.label, time=post.time, rpm=post.rpm)
-    content_hash = heard.arrival.content_hash
+    return settle(intake, machine, post, hear(intake, machine, post))
+
+
+def hear(intake: Intake, machine: Machine, post: Post) -> Heard:
+    return intake.hear(post.source, machine.id, label=post.label, time=post.time, rpm=post.rpm)
+
+
+def settle(intake: Intake, machine: Machine, post: Post, heard: Heard) -> tuple[Line, bool]:
+    workspace, content_hash = intake.workspace, heard.arrival.content_hash
     try:
         with workspace.catalogue.transaction():
             is_new = not workspace.clips.with_hashes(machine.id, [content_hash])

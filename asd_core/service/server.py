@@ -1,6 +1,7 @@
 """Runs the service's app on a socket."""
 
 import ipaddress
+import signal
 import socket
 import ssl
 from contextlib import suppress
@@ -79,6 +80,8 @@ def run(
         ssl_certfile=certificate,
         ssl_keyfile=key,
     )
+    # Uvicorn raises the signal again once it has stopped, and the last alerts have yet to go out.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     # Threads that each set and restore this limit would undo it for one another.
     with (
         one_blas_thread(),

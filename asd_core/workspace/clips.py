@@ -169,8 +169,9 @@ class Clips:
         return self.where(f"id IN {LIST}", as_json(clip_ids))
 
     def with_hashes(self, machine_id: int, hashes: Iterable[str]) -> list[Clip]:
+        # The plus keeps SQLite from reading through all of the machine's clips.
         return self.where(
-            f"machine_id = ? AND content_hash IN {LIST}", machine_id, as_json([*hashes])
+            f"+machine_id = ? AND content_hash IN {LIST}", machine_id, as_json([*hashes])
         )
 
     def exclude(self, clip_id: int, stretches: Sequence[Stretch]) -> None:

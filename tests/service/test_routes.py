@@ -1,4 +1,5 @@
 import io
+import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -7,6 +8,7 @@ from fastapi import HTTPException
 from prometheus_client.parser import text_string_to_metric_families
 
 from asd_core.errors import AsdError
+from asd_core.service import clips, turns
 from asd_core.service.limits import Limits, RateLimit
 from asd_core.service.replies import Verdict
 from asd_core.service.tokens import Tokens
@@ -62,6 +64,28 @@ def test_a_request_that_contradicts_an_earlier_one_is_refused_whole(client, trai
     assert "stuck" in other_unit.json()["detail"]
     assert (trained.clips.count(1), stored_files(trained)) == (20, 20)
     assert trained.clips.get(20).serial == "A"
+
+
+def test_a_clip_waits_for_an_earlier_one_that_is_still_being_scored(client, wav, monkeypatch):
+    begun, overtaken, hear = threading.Event(), threading.Event(), clips.hear
+
+    def hear_the_first_last(intake, machine, post):
+        if post.time.hour == 1:
+            begun.set()
+            overtaken.wait(60)
+        heard = hear(intake, machine, post)
+        overtaken.set()
+        return heard
+
+    def post(hour):
+        return client.post(f"{CLIPS}?time=2025-04-01T0{hour}:00", content=wav(80 + hour)).json()
+
+    monkeypatch.setattr(clips, "hear", hear_the_first_last)
+    monkeypatch.setattr(turns, "_PATIENCE_S", 60)
+    with ThreadPoolExecutor(1) as pool:
+        first = pool.submit(post, 1)
+        begun.wait(60)
+        assert (post(2)["clip"], first.result()["clip"]) == (21, 20)
 
 
 def zipped(sound):

@@ -8,6 +8,7 @@ from asd_core.workspace.workspace import Workspace
 from pages.widgets import confirm, shell
 from pages.widgets.text import escape
 
+_SERIOUS = "To or from Alert and Urgent, and when recordings stop coming or come again."
 _EXAMPLES = """
 | To | Address |
 |---|---|
@@ -81,7 +82,7 @@ def _form(targets: Targets) -> None:
             type="password",
             help="It may hold a password, so it is not shown again.",
         )
-        st.checkbox("Only Alert, Urgent, their end, and silence", key="serious")
+        st.checkbox("Serious changes only", key="serious", help=_SERIOUS)
         st.form_submit_button("Add recipient", icon=":material/add:", on_click=shell.guarded(add))
     with st.expander("How to write an address"):
         st.markdown(_EXAMPLES)
