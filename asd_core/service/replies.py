@@ -33,6 +33,7 @@ class Verdict(_Reply):
     problem: str | None
     speed: float | None = Field(description="As a share of the healthy speed.")
     rpm: float | None
+    sounds_like: str | None = Field(description="The name of a fault met before.")
     model: int | None
     still_learning: bool | None = Field(description="If so, `normal` says little.")
     state: State | None = Field(description="The machine's, as it is now.")
