@@ -10,7 +10,7 @@ from asd_core.audio.sources import Source, screened, sources_in
 from asd_core.metadata.times import local_time
 from asd_core.service import metrics
 from asd_core.service.context import Context, Service
-from asd_core.service.posting import Post, hear, settle
+from asd_core.service.posting import UNNAMED, Post, hear, settle
 from asd_core.service.replies import Verdict
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.explaining import explain_clip, in_context
@@ -21,8 +21,7 @@ router = APIRouter(tags=["clips"])
 ClipId = Annotated[int, Path(ge=1, lt=2**63)]
 _CLOCK_SLACK = timedelta(days=1)
 """A clip from the future would set its machine's state until that day came."""
-_UNNAMED = "posted.wav"
-"""Under a recording's name, a damaged file is kept as unusable and counts against its recorder."""
+_FACTS = ("time", "rpm", "serial", "lot", "file")
 _EARLIEST_YEAR = 1980
 _PLAIN_TEXT = r"^[^\x00-\x1f]*$"
 _AUDIO_BODY = {
@@ -65,12 +64,14 @@ async def post_clip(
     """
     if request.headers.get("content-type", "").startswith("multipart/"):
         raise HTTPException(415, f"That is a form. {_SEND_THE_FILE}")
+    if unknown := [key for key in request.query_params if key not in _FACTS]:
+        raise HTTPException(422, f"{unknown[0]!r} is unknown. A post takes {', '.join(_FACTS)}.")
     if time is not None:
         time = _believable(time)
     async with service.uploads.received(request) as body:
         if not body:
             raise HTTPException(400, f"The request is empty. {_SEND_THE_FILE}")
-        source = Source(file.strip() or _UNNAMED, body)
+        source = Source(file.strip() or UNNAMED, body)
         post = Post(source, time, rpm, serial.strip(), lot.strip(), key=idempotency_key)
         with service.turns.place(name, time) as its_turn:
             machine, heard = await service.work(_hear, service, name, post)

@@ -11,6 +11,9 @@ from asd_core.workspace.intake import Heard, Intake, Line, stored_line
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.workspace import Workspace
 
+UNNAMED = "posted.wav"
+"""Under a recording's name, a damaged file is kept as unusable and counts against its recorder."""
+
 
 class ConflictError(AsdError):
     """The request contradicts an earlier one."""
@@ -44,7 +47,7 @@ def settle(intake: Intake, machine: Machine, post: Post, heard: Heard) -> tuple[
             is_new = not workspace.clips.with_hashes(machine.id, [content_hash])
             clip = intake.keep(heard)
             _note_key(workspace, machine, clip, post.key)
-            clip = _with_unit(workspace, clip, post)
+            clip = _with_facts(workspace, clip, post)
     except ConflictError:
         workspace.audio.release([content_hash])
         raise
@@ -72,13 +75,14 @@ def _note_key(workspace: Workspace, machine: Machine, clip: Clip, key: str) -> N
         )
 
 
-def _with_unit(workspace: Workspace, clip: Clip, post: Post) -> Clip:
+def _with_facts(workspace: Workspace, clip: Clip, post: Post) -> Clip:
     if post.serial and clip.serial and post.serial != clip.serial:
         raise ConflictError(
             f"The very same file came with serial number {clip.serial} before (clip {clip.id}), "
             "so it gets no verdict. Check that the recorder is not stuck."
         )
-    if not (post.serial or post.lot):
-        return clip
-    workspace.clips.annotate([clip.id], serial=clip.serial or post.serial, lot=clip.lot or post.lot)
+    serial, name = clip.serial or post.serial, clip.name
+    if name == UNNAMED:
+        name = f"{serial} {clip.recorded:%Y-%m-%d %H.%M.%S}".strip()
+    workspace.clips.annotate([clip.id], name=name, serial=serial, lot=clip.lot or post.lot)
     return workspace.clips.get(clip.id)

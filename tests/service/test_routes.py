@@ -13,6 +13,7 @@ from asd_core.service.limits import Limits, RateLimit
 from asd_core.service.replies import Verdict
 from asd_core.service.tokens import Tokens
 from asd_core.workspace import store
+from asd_core.workspace.training import train_model
 from asd_core.workspace.watching import Watcher
 
 CLIPS = "/v1/machines/Fan/clips"
@@ -105,12 +106,21 @@ def test_bad_requests_say_why_and_store_nothing(client, trained, wav):
         (f"{CLIPS}?time=Monday", {"content": sound}, 422, "2025-03-01T14:30:00Z"),
         (f"{CLIPS}?time=9999-12-31T23:00:00-12:00", {"content": sound}, 422, "clock"),
         (f"{CLIPS}?time=1970-01-01T00:00:09", {"content": sound}, 422, "clock"),
+        (f"{CLIPS}?serial_no=7", {"content": sound}, 422, "serial, lot"),
         (f"{CLIPS}?rpm=nan", {"content": sound}, 422, "rpm"),
         (f"{CLIPS}?rpm=-1", {"content": sound}, 422, "rpm"),
     ]:
         reply = client.post(path, **options)
         assert (reply.status_code, words in reply.json()["detail"]) == (status, True), reply.text
     assert (trained.clips.count(1), stored_files(trained)) == (19, 19)
+
+
+def test_a_clip_with_no_name_is_called_by_unit_and_time_and_can_be_learned(client, trained, wav):
+    reply = client.post(f"{CLIPS}?serial=NG 900rpm&time=2025-04-01T10:30", content=wav(80)).json()
+    assert (reply["file"], reply["rpm"]) == ("NG 900rpm 2025-04-01 10.30.00", None)
+    trained.clips.label([reply["clip"]], "healthy")
+    train_model(trained, 1)
+    assert trained.models.of(1)[0].healthy_count == 13
 
 
 def test_what_cannot_be_judged_is_kept_and_never_normal(client, trained, wav):
