@@ -10,6 +10,7 @@ from asd_core.explain.suspects import strongest_run
 from asd_core.features.views import IMPACT_BANDS_A_RHYTHM_BAND
 
 _STANDING_OUT_DB = 3.0
+_MOST_HARMONICS, _FUNDAMENTAL_SHARE = 5, 0.9
 _NEW_PULSE_DB = 6.0
 _LEAST_DIP_DB = 1.0
 _LINE_OVER_NOISE = 5.0
@@ -75,6 +76,10 @@ def find_new_pulse(
     hz, lines = np.fft.rfftfreq(size, comparison.step_s), np.fft.rfft(level - level.mean(), size)
     slowest, fastest = comparison.profile.recipe.rhythm_edges_hz[rate : rate + 2]
     rate_hz = float(hz[np.argmax(np.abs(lines) * ((hz > 0.95 * slowest) & (hz < 1.05 * fastest)))])
+    # Strokes have many harmonics, and the one that stands out most need not be the first.
+    parts = rate_hz / np.arange(1, _MOST_HARMONICS + 1)
+    strengths = np.interp(parts, hz, np.abs(lines))
+    rate_hz = float(parts[strengths >= _FUNDAMENTAL_SHARE * strengths[0]][-1])
     bands = _pulsing_bands(comparison, group, rate_hz)
     course = comparison.above_median[bands].mean(axis=0)
     if not rate_hz or (smooth and not _is_one_swell(course, rate_hz * comparison.step_s)):

@@ -106,7 +106,6 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     steady.sort(axis=1)
     first = int(recipe.steady_from * steady.shape[1])
     last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
-    steady_db = to_db(steady[:, first:last]).mean(axis=1)
     fast, step_s = impact_power(samples, rate, recipe)
     edge = round(recipe.edge_s / step_s)
     inner = fast[:, edge : fast.shape[1] - edge]
@@ -118,9 +117,9 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     tones = prominence(audible, bins=recipe.tone_bins)
     tones[: recipe.drift_bins] = 0
     views = {
-        "spells": spells - steady_db,
+        "spells": spells,
         "envelope": envelope_spectrum(samples, rate),
-        "steady": steady_db,
+        "steady": to_db(steady[:, first:last]).mean(axis=1),
         "impacts": to_db(loudest).mean(axis=1),
         "fine": to_db(fine),
         "tones": tones,
@@ -229,11 +228,12 @@ def _impact_pooling(rate: int, recipe: ViewRecipe) -> Array:
 
 
 def _loudest_spell(power: Array, half: int) -> Array:
-    """The highest level that each band keeps up through two runs of `half` frames in a row."""
+    """How far each band stays over its usual quiet level, through two runs of `half` frames."""
     half = max(1, min(half, power.shape[1] // 2))
     runs = power[:, : power.shape[1] // half * half].reshape(len(power), -1, half)
     levels = to_db(runs).mean(axis=2)
-    return np.minimum(levels, np.roll(levels, 1, axis=1)).max(axis=1)
+    quiet = np.sort(levels, axis=1)[:, levels.shape[1] // 8]
+    return np.minimum(levels, np.roll(levels, 1, axis=1)).max(axis=1) - quiet
 
 
 def _rhythm_and_pulses(fast: Array, step_s: float, recipe: ViewRecipe) -> Arrays:

@@ -109,9 +109,11 @@ class Calibration:
     def allowance_for(self, windows: float) -> float:
         """How much higher the worst of so many healthy windows scores than one does.
 
-        That is the log of their number times the scale of their scores, if the tail is Gumbel's.
+        That is the log of their number times the scale of a Gumbel tail, which is taken from the
+        quartiles: the few stray scores are brief sounds, and the verdict deals with those.
         """
-        return float(np.sqrt(6) / np.pi * self.scores.std() * np.log(max(windows, 1)))
+        scale = np.ptp(np.quantile(self.scores, [0.25, 0.75])) / np.log(np.log(4) / np.log(4 / 3))
+        return float(scale * np.log(max(windows, 1)))
 
     def _at_length(self, seconds: float, values: Array) -> float:
         return float(np.interp(np.log(seconds), np.log(self.crop_s), values))

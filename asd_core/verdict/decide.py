@@ -18,14 +18,14 @@ def decide(
     rules: Rules = RULES,
 ) -> Decision:
     """`is_vouched_for`: the user has told training that this very recording is healthy."""
-    brief_sounds = _count_brief_sounds([w for w in windows if w.score > alarm_above], rules)
+    knocks = _knocks_that_come_again(windows, alarm_above, rules)
 
     def alarms(window: WindowEvidence) -> bool:
         return window.score > (check_above if window.is_known_fault else alarm_above)
 
     def cause_of(window: WindowEvidence) -> Cause:
         found = [finding.cause for finding in window.findings if not window.is_known_fault]
-        comes_again = Cause.EVENT in found and brief_sounds > rules.most_brief_sounds
+        comes_again = knocks and Cause.EVENT in found
         is_explained = found and window.score_without <= alarm_above and not comes_again
         return Cause.STOPPED if window.at_rest else found[0] if is_explained else Cause.NONE
 
@@ -43,7 +43,7 @@ def decide(
         verdict = "check"
     else:
         verdict, cause = "check" if leaves_doubt(coverage, rules) else "normal", Cause.NONE
-    return Decision(verdict, cause, causes, window, brief_sounds)
+    return Decision(verdict, cause, causes, window, knocks)
 
 
 def leaves_doubt(coverage: Coverage, rules: Rules = RULES) -> bool:
@@ -57,8 +57,13 @@ def leaves_doubt(coverage: Coverage, rules: Rules = RULES) -> bool:
     )
 
 
-def _count_brief_sounds(windows: Sequence[WindowEvidence], rules: Rules) -> int:
-    """Two windows may share one."""
-    sounds = [each for w in windows for each in w.findings if isinstance(each, BriefSound)]
-    gaps = (later.start_s - earlier.end_s for earlier, later in pairwise(sounds))
-    return len(sounds) - sum(gap < rules.moment_s for gap in gaps)
+def _knocks_that_come_again(
+    windows: Sequence[WindowEvidence], alarm_above: float, rules: Rules
+) -> int:
+    """Two hard ones are a fault, and so are many soft ones. Otherwise this is 0."""
+    loud = (each for window in windows if window.score > alarm_above for each in window.findings)
+    heard = [each for each in loud if isinstance(each, BriefSound)]
+    # Two windows may share one.
+    sounds = heard[:1] + [b for a, b in pairwise(heard) if b.start_s > a.end_s + rules.moment_s]
+    hard = sum(sound.level_db > rules.hard_knock_db for sound in sounds)
+    return len(sounds) * (hard > 1 or len(sounds) > max(1, rules.most_soft_knocks * len(windows)))

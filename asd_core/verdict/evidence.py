@@ -31,6 +31,8 @@ class BriefSound:
     cause: ClassVar[Cause] = Cause.EVENT
     start_s: float
     end_s: float
+    level_db: float
+    """At its loudest, against the mean of the rest of the sound."""
 
 
 @dataclass(frozen=True)
@@ -91,5 +93,5 @@ class Decision:
     window_causes: tuple[Cause, ...]
     window: WindowEvidence
     """The one that the verdict rests on."""
-    brief_sounds: int = 0
-    """How many of them were loud enough to alarm."""
+    knocks: int = 0
+    """How many brief sounds there were, if they count as a fault for coming again."""

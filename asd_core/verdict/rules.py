@@ -37,7 +37,9 @@ class Rules:
     stands_out_db: float = 3
     longest_brief_s: float = 1.2
     moment_s: float = 0.05
-    most_brief_sounds: int = 1
+    hard_knock_db: float = 6
+    most_soft_knocks: float = 0.1
+    """A share of the windows. A healthy machine and its room make a few."""
 
     # Clipping, or a coarse encoding
     clipping_distortion: float = 0.1

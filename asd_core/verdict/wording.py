@@ -24,11 +24,11 @@ def cause_sentences(decision: Decision) -> list[str]:
         throughout = set(decision.window_causes) == {Cause.STOPPED}
         return [_at_rest(window.at_rest, "" if throughout else f" at {window.start_s:.0f} s")]
     if decision.cause:
-        return [finding_sentence(finding) for finding in window.findings]
-    if decision.verdict == "anomalous" and decision.brief_sounds > RULES.most_brief_sounds:
-        return [
-            f"A brief, loud sound comes {decision.brief_sounds} times, so it is no chance slam."
-        ]
+        more = decision.window_causes.count(Cause.EVENT) - 1 if decision.cause is Cause.EVENT else 0
+        others = [f"{more} more stretches hold a faint one."] * (more > 1)
+        return [*map(finding_sentence, window.findings), *others]
+    if decision.verdict == "anomalous" and decision.knocks:
+        return [f"A brief, loud sound comes {decision.knocks} times, so it is no chance slam."]
     return []
 
 

@@ -267,4 +267,4 @@ def test_loud_knocks_are_not_described_from_a_turned_down_copy(rig, steady_model
 
 def test_strokes_at_another_pace_are_told_as_a_changed_rhythm(rig, clicking_model):
     why = clicking_model.explain(rig.source(rig.clicking(100, np.arange(0.1, 3.9, 0.2))))
-    assert why.summary.startswith("The rhythm has changed")
+    assert "rhythm" in why.summary and "pulses 5 times a second" in why.summary

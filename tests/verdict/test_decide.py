@@ -25,8 +25,11 @@ def window(score, *findings, left=float("inf"), at_rest=None):
     return WindowEvidence(0, 10, score, findings, left, at_rest)
 
 
-def slam(at_s, left=1):
-    return window(50, BriefSound(at_s, at_s + 0.3), left=left)
+def slam(at_s, left=1, level_db=15):
+    return window(50, BriefSound(at_s, at_s + 0.3, level_db), left=left)
+
+
+SOFT = slam(4, level_db=-5), slam(64, level_db=-5)
 
 
 def decided(windows, is_vouched_for=False, **coverage):
@@ -51,8 +54,10 @@ def decided(windows, is_vouched_for=False, **coverage):
         ([slam(4.2, left=9)], "anomalous", "", ""),
         ([slam(4.2), window(9)], "anomalous", "", ""),
         ([slam(4.2), window(1), slam(64)], "anomalous", "", "comes 2 times"),
+        ([*SOFT] + [window(1)] * 4, "anomalous", "", "2 times"),
+        ([*SOFT] + [window(1)] * 30, "check", "event", "4.0 s"),
         ([slam(9.7), slam(10.0)], "check", "event", "One brief sound"),
-        ([slam(4.2), window(5, BriefSound(20, 20.2), left=1)], "check", "event", "at 4.2 s"),
+        ([slam(4.2), window(5, BriefSound(20, 20.2, 15), left=1)], "check", "event", "at 4.2 s"),
         ([window(99, at_rest=AtRest(30))], "check", "stopped", "not to be running: it is 30 dB"),
         ([window(1, at_rest=AtRest(2, "tones"))], "check", "stopped", "the tones heard"),
         ([window(99, at_rest=AtRest(30)), window(9)], "anomalous", "", ""),
@@ -91,7 +96,9 @@ def test_a_recording_that_the_user_vouches_for_is_normal():
 any_window = st.builds(
     lambda score, findings, left, rest: window(score, *findings, left=score * left, at_rest=rest),
     st.floats(0, 30),
-    st.sampled_from([(), (GAIN,), (Clipping(),), (BriefSound(1, 2),), (BriefSound(30, 31),)]),
+    st.sampled_from(
+        [(), (GAIN,), (Clipping(),), (BriefSound(1, 2, 15),), (BriefSound(30, 31, 15),)]
+    ),
     st.floats(0, 1),
     st.sampled_from([None, None, AtRest(20)]),
 )

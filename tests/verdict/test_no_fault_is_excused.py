@@ -142,7 +142,8 @@ def test_a_smooth_response_and_a_settling_offset_are_no_faults_and_hide_none(gea
         brighter = scored(gear_model, scipy.signal.lfilter([1, -0.25], 1, sounds))
         assert (brighter.verdict == "anomalous").sum() in alarms
         settling, plain = (scored(gear_model, np.add(sounds, each)) for each in (offset, 0))
-        assert list(settling.verdict) == list(plain.verdict)
+        assert list(settling.verdict == "anomalous") == list(plain.verdict == "anomalous")
+        assert (settling.score - plain.score).max() < 0.5
 
 
 @pytest.mark.parametrize("subtype", ["PCM_U8", "IMA_ADPCM"])

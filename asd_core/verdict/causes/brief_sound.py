@@ -43,4 +43,6 @@ def brief_sound(model: TrainedModel, heard: Measurement) -> tuple[BriefSound, Wi
     unwanted = np.zeros(len(window.mono), bool)
     unwanted[round(start_s * rate) : round(end_s * rate)] = True
     covered = replace(window, samples=cover(window.samples, unwanted, rate))
-    return BriefSound(window.start_s + start_s, window.start_s + end_s), covered
+    rest = np.delete(power, np.s_[first:last], axis=1).mean(axis=1).sum()
+    level_db = float(to_db(power[bands, first:last].sum(axis=0).max() / rest))
+    return BriefSound(window.start_s + start_s, window.start_s + end_s, level_db), covered
