@@ -68,3 +68,12 @@ def test_the_rate_never_moves_a_score(model, kind, seed, strength, rate):
     slam = CHANGES["one slam"](Audio(sound(seed), RATE), np.random.default_rng(seed)).samples
     pieces = slam, fault(kind, seed)(strength)
     assert judged(model.with_false_alarm_rate(rate), *pieces)[0] == judged(model, *pieces)[0]
+
+
+def test_a_broad_new_hiss_is_not_taken_for_a_moved_microphone():
+    def pump(seed, **fault):
+        return in_memory("a.wav", machine_sound("pump", seed=seed, duration_s=2, **fault), RATE)
+
+    model = asd_core.train([pump(seed) for seed in range(10)])
+    table = model.score([pump(seed, fault="cavitation") for seed in range(15, 20)])
+    assert set(table.verdict) == {"anomalous"}

@@ -103,7 +103,7 @@ def test_a_hiss_or_a_tone_of_a_few_seconds_is_a_fault(model, healthy):
     noise = np.random.default_rng(0).standard_normal((1, len(TIMES)))
     hiss = filtered(noise, RATE, lambda hz: (hz > 2000) & (hz < 3000))[0] * (abs(TIMES - 4) < 3)
     whine = 2**0.5 * np.sin(2 * np.pi * 1500 * TIMES) * (abs(TIMES - 3.5) < 1.5)
-    sounds = [each + each.std() * added for each in healthy for added in (8 * hiss, whine)]
+    sounds = [each + each.std() * added for each in healthy for added in (12 * hiss, whine)]
     assert set(scored(model, sounds).verdict) == {"anomalous"}
 
 

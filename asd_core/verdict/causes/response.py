@@ -30,7 +30,10 @@ def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChan
     bands_db = at_levels_db[levels.views == "steady"]
     gain_db = float(np.median(bands_db))
     is_gain = bands_db.min() * bands_db.max() > 0
-    if kinds > 1 and response_db.max() > RULES.most_boost_db:
+    if kinds > 1 and (
+        response_db.max() > RULES.most_boost_db
+        or (bands_db.min() > -RULES.least_change_db and _may_be_noise(levels, colour))
+    ):
         return None
     if np.sqrt(np.mean(at_levels_db**2)) < RULES.least_change_db or (
         is_gain and model.recipe.fixed_installation
@@ -64,3 +67,10 @@ def _fault_prior(levels: Levels) -> Array:
     by_view = (levels.views[:, None] == levels.views) * closeness(levels.hz, levels.hz)
     alone = np.select([levels.views == "fine", levels.views != "steady"], [16, 4])
     return RULES.usual_colour_db**2 * by_view + RULES.least_level_error_db**2 * np.diag(alone)
+
+
+def _may_be_noise(levels: Levels, colour: Array) -> bool:
+    """A new hiss lifts the bands as a response would. Only tones that rise too tell them apart."""
+    is_band = levels.views != "fine"
+    as_noise = levels.fit(colour * np.outer(is_band, is_band))[0]
+    return levels.fit(colour)[0] - as_noise < RULES.least_evidence[-1]
