@@ -10,6 +10,8 @@ from pages.widgets.record.recorder import recorder
 workspace = shell.page("Record")
 machine = shell.machine()
 
+if machine.synthetic:
+    st.info("Nothing real sounds like this synthetic machine. Add your own, on Machines.")
 left, right = st.columns(2, gap="medium")
 with left:
     with st.container(border=True):

@@ -51,6 +51,7 @@ def command(
         raise AsdError("Say which machine the microphone is at, with --machine NAME.")
     if healthy and count is None:
         raise AsdError("--healthy needs --count, or a fault that comes later would be learned too.")
+    from asd_core.alerts import courier
     from asd_core.api import load_model
     from asd_core.recording.schedule import Listener, turns
     from asd_core.recording.sound_card import SoundCard
@@ -72,7 +73,7 @@ def command(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     remark(f"Recording {seconds:g} s of {chosen.name} every {every:g} s. Press Ctrl+C to stop.")
     verdicts = set()
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), courier.running(workspace):
         for _ in islice(turns(every), count):
             line = listener.clip(seconds, label="healthy" if healthy else "")
             print(json.dumps(line), flush=True)

@@ -122,6 +122,8 @@ def result(workspace: Workspace, clip: Clip, found: Assessment | None) -> Result
     if present.state not in (None, "ok"):
         word = STATE_STYLES[present.state].word
         sentences.append(f"The machine's state is {word}. {present.reason} {present.next_step}")
+    elif shown in ("check", "anomalous"):
+        sentences.append("Record again now, to see whether it holds.")
     return Result(OUTCOME_STYLES[shown].label, OUTCOME_STYLES[shown].colour, sentences)
 
 

@@ -116,12 +116,13 @@ function drawResult(take, { headline, colour, sentences }) {
   const article = card(take, make("h2", headline), ...sentences.map((each) => make("p", each)));
   article.style.setProperty("--colour", colour);
   element("results").prepend(article);
+  article.scrollIntoView({ block: "nearest" });
   element("results").children[MOST_RESULTS]?.remove();
 }
 
 async function drawWaiting() {
   const cards = (await outbox.all()).map((take) => {
-    const kept = outbox.unsaved.has(take.id) ? "The phone has no room for it, so keep this page open." : "It is kept on this phone.";
+    const kept = outbox.unsaved.has(take.id) ? "The phone has no room for it, so keep this page open." : "The recording is kept on this phone.";
     if (take.id === sending) return card(take, make("h2", "Sending"), make("p", kept));
     const refusal = refusals.get(take.id);
     const button = (label, onclick) => make("button", label, { onclick });

@@ -14,6 +14,7 @@ from asd_core.errors import AsdError
 from asd_core.service.app import create_app
 from asd_core.service.limits import Limits
 from asd_core.service.phone import certificate, pairing, routes
+from asd_core.service.server import check_certificate
 from asd_core.service.tokens import Tokens
 from asd_core.workspace.workspace import Workspace
 from tests.workspace.conftest import _trained_once, trained, wav  # noqa: F401
@@ -70,11 +71,11 @@ def test_only_the_page_is_open_to_a_phone_that_is_unpaired_or_revoked(stranger, 
         assert client.post("/phone/takes?machine=Fan", content=b"x").status_code == 401
 
 
-def test_overdue_machines_come_first_and_the_demo_is_left_out(phone, workspace):
+def test_overdue_machines_come_first_and_the_demo_last(phone, workspace):
     workspace.machines.add("A new pump")
-    workspace.machines.add("Demo", synthetic=True)
+    workspace.machines.add("A demo", synthetic=True)
     listed = phone.get("/phone/machines").json()
-    assert [each["name"] for each in listed] == ["Fan", "A new pump"]
+    assert [each["name"] for each in listed] == ["Fan", "A new pump", "A demo"]
     assert "Overdue" in listed[0]["title"]
 
 
@@ -149,3 +150,11 @@ def test_the_page_is_announced_only_while_it_is_served():
     with pairing.announced(workspace, ["::1"], 8000):
         assert pairing.served_at(workspace) == ["https://[::1]:8000/phone/"]
     assert pairing.served_at(workspace) == []
+
+
+def test_a_certificate_that_cannot_be_used_is_named(tmp_path):
+    pem, _ = certificate.ensure(Workspace(), ["127.0.0.1"])
+    check_certificate(pem, None)
+    for mistaken in (tmp_path / "absent.pem", pem.with_name("authority.crt")):
+        with pytest.raises(AsdError, match=f"{mistaken.name} cannot be used"):
+            check_certificate(mistaken, None)

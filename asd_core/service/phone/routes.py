@@ -51,11 +51,9 @@ async def pair(service: Service, request: Request) -> dict[str, str]:
 def machines(service: Service) -> list[dict[str, Any]]:
     """The overdue first, and of those the one that has waited longest."""
     workspace = service.workspace
-    real = [machine for machine in workspace.machines.all() if not machine.synthetic]
-    found = [(machine, condition(workspace, machine)) for machine in real]
-    overdue = [each for each in found if each[1].overdue]
-    overdue.sort(key=lambda each: each[1].last_heard or datetime.min)
-    return [_listed(workspace, *each) for each in overdue + [e for e in found if not e[1].overdue]]
+    found = [(machine, condition(workspace, machine)) for machine in workspace.machines.all()]
+    found.sort(key=lambda each: _rank(*each))
+    return [_listed(workspace, *each) for each in found]
 
 
 @router.post("/takes", dependencies=[Depends(admit)])
@@ -87,8 +85,14 @@ def page(name: str = "") -> Response:
     return Response("\n".join(map(asset, parts)), media_type=kind, headers=_HEADERS)
 
 
+def _rank(machine: Machine, present: Condition) -> tuple[bool, datetime]:
+    waiting_since = (present.last_heard or datetime.min) if present.overdue else datetime.max
+    return machine.synthetic, waiting_since
+
+
 def _listed(workspace: Workspace, machine: Machine, present: Condition) -> dict[str, Any]:
-    marks = ["Overdue"] if present.overdue else []
+    marks = ["Synthetic demo"] if machine.synthetic else []
+    marks += ["Overdue"] if present.overdue else []
     marks += [STATE_STYLES[present.state].word] if present.state not in (None, "ok") else []
     if machine.model_id is None:
         start = takes.start(workspace, machine)
@@ -106,7 +110,9 @@ def _listed(workspace: Workspace, machine: Machine, present: Condition) -> dict[
 
 
 def _take(service: Context, name: str, wav: bytes, healthy: bool, processing: str) -> takes.Result:
-    workspace, machine = service.workspace, service.machine(name)
+    workspace = service.workspace
+    if (machine := workspace.machines.named(name)) is None:
+        raise HTTPException(404, "Its machine has been deleted. Add that in the app again.")
     source, started = takes.from_browser(wav)
     post = posting.Post(source, started, label="healthy" if healthy else "")
     line, is_new = posting.take(service.intake, machine, post)
