@@ -72,7 +72,7 @@ def test_level_and_speed_are_faults_in_a_fixed_installation(gear, healthy_gear):
     healthy = in_memory("a.wav", healthy_gear, 44_100)
     names = ("gain +10 dB", "speed +3%", "echo")
     table = model.score([changed(healthy, CHANGES[name]) for name in names])
-    assert list(table.verdict) == ["anomalous", "anomalous", "normal"]
+    assert list(table.verdict) == ["anomalous", "anomalous", "check"]
 
 
 def test_a_slam_is_timed_and_can_be_excluded_but_repeated_knocks_are_a_fault(

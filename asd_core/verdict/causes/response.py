@@ -32,7 +32,7 @@ def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChan
     is_gain = bands_db.min() * bands_db.max() > 0
     if kinds > 1 and (
         response_db.max() > RULES.most_boost_db
-        or (bands_db.min() > -RULES.least_change_db and _may_be_noise(levels, colour))
+        or (bands_db.min() > -bands_db.max() / 3 and _may_be_noise(levels, colour))
     ):
         return None
     if np.sqrt(np.mean(at_levels_db**2)) < RULES.least_change_db or (
