@@ -27,13 +27,14 @@ def with_faults(model: M, faults: Mapping[str, Sequence[Source]]) -> M:
     if not all(isinstance(name, str) and name.strip() for name in faults):
         raise AsdError('Give each fault a name, as in faults={"misfire": paths}.')
     known: list[KnownFault] = []
-    warnings = list(model.recipe.warnings)
+    warnings, at_hand = list(model.recipe.warnings), dict(model.healthy_sources)
     healthy = _healthy_departures(model) if any(faults.values()) else []
     for name, sources in faults.items():
         heard = []
         for index in spread_evenly(len(sources), _MOST_RECORDINGS):
             try:
                 heard += _worst_windows(model, name, sources[index])
+                at_hand[heard[-1].content_hash] = sources[index]
             except UnusableAudioError as error:
                 warnings.append(f"{bare_name(sources[index])} was left out. {error}")
         telling = [each for each in heard if _is_telling(each, healthy)]
@@ -43,12 +44,6 @@ def with_faults(model: M, faults: Mapping[str, Sequence[Source]]) -> M:
             )
         known += telling
     recipe = replace(model.recipe, warnings=tuple(dict.fromkeys(warnings)))
-    sources_by_hash = {
-        source.content_hash(): source
-        for source in (each for given in faults.values() for each in given)
-        if any(each.file == bare_name(source) for each in known)
-    }
-    at_hand = model.healthy_sources | sources_by_hash
     return replace(model, recipe=recipe, faults=tuple(known), healthy_sources=at_hand)
 
 

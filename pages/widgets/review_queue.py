@@ -124,9 +124,8 @@ def _card(workspace: Workspace, clip: Clip, record: ModelRecord, ids: list[int])
     regions: list[PlayerRegion] = []
     if found.score is not None:
         with shell.boundary():
-            said, regions = _explained(
-                clip.id, (clip.excluded, clip.rpm), record.id, found.threshold, clip, record
-            )
+            given = clip.excluded, clip.rpm, workspace.machines.get(record.machine_id).settings
+            said, regions = _explained(clip.id, given, record.id, found.threshold, clip, record)
     st.markdown(escape(said))
     if found.problem and found.problem not in said:
         st.caption(escape(found.problem))
@@ -194,9 +193,11 @@ def _explained(
     _clip: Clip,
     _record: ModelRecord,
 ) -> tuple[str, list[PlayerRegion]]:
-    from asd_core.workspace.explaining import explain_clip
+    from asd_core.workspace.explaining import explain_clip, mechanics_of
 
-    why = explain_clip(resources.workspace(), _clip, _record, resources.model(_record))
+    workspace = resources.workspace()
+    why = explain_clip(workspace, _clip, _record, resources.model(_record))
+    why = why.with_mechanics(mechanics_of(workspace.machines.get(_record.machine_id)))
     regions = [
         PlayerRegion(region.start_s, region.end_s, region.low_hz, region.high_hz, region.label)
         for region in why.regions[:1]

@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from datetime import datetime
 
 import numpy as np
@@ -18,6 +19,7 @@ from asd_core.workspace.monitoring.findings import examine, work_order, work_ord
 from asd_core.workspace.monitoring.tracking import condition, follow, state_spans
 from asd_core.workspace.review import Need
 from asd_core.workspace.scoring import score_machine
+from asd_core.workspace.watching import Watcher
 
 
 @pytest.fixture
@@ -117,7 +119,7 @@ def test_a_confirmed_fault_holds_until_its_repair_and_is_known_after_it(trained,
 
     repaired = datetime(2025, 3, 22, 12)
     decisions.close_with_repair(trained, machine, case, "New one", back_in_service=repaired)
-    with pytest.raises(AsdError, match="changed in the meantime"):
+    with pytest.raises(AsdError, match="Nothing more was done"):
         decisions.dismiss(trained, case)
     add(23, fault="")
     assert (state(trained), cases(trained, trained.machines.get(1))) == ("ok", [])
@@ -145,6 +147,17 @@ def test_a_changed_set_up_is_dismissed_or_starts_a_baseline(trained, add, work):
     decisions.keep_set_up(trained, *before)
     work(trained)
     assert trained.models.in_use(trained.machines.get(1).baseline_id).healthy_count == 4
+
+
+def test_a_watched_folder_tells_the_state_after_each_clip(trained, wav, tmp_path):
+    (tmp_path / "in").mkdir()
+    for day in (2, 3):
+        worn = wav(70 + day, fault="bearing", severity=1)
+        (tmp_path / "in" / f"2025-03-0{day}.wav").write_bytes(worn)
+    lines = []
+    with closing(Watcher(trained, tmp_path / "in", 1, settle_s=0, patience_s=0)) as watcher:
+        watcher.look(lines.append)
+    assert [(line["state"], line["case"]) for line in lines] == [("alert", 1)] * 2
 
 
 def test_the_status_command(trained, add, capsys):

@@ -26,7 +26,7 @@ def visit(trained, monkeypatch):
         app.query_params.update({name: str(value) for name, value in place.items()})
         app.run()
         assert not app.exception
-        assert not [each for each in app.error if each.icon == ":material/error:"]
+        assert not app.error
         return app
 
     return go

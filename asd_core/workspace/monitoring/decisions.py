@@ -115,5 +115,7 @@ def _members(workspace: Workspace, case: Case) -> list[int]:
     )
     members = clip_ids(workspace, case) if is_current else []
     if case.clearest_clip not in members:
-        raise AsdError("That case has changed in the meantime, so nothing was decided.")
+        raise AsdError(
+            "That case has been decided or has changed meanwhile. Nothing more was done."
+        )
     return members

@@ -2,15 +2,14 @@
 
 import streamlit as st
 
-from asd_core.figures.outcomes import STATE_STYLES
 from asd_core.monitor.condition import Condition
-from pages.widgets.text import escape
+from pages.widgets.text import escape, state_badges
 
 
 def state_notice(condition: Condition) -> None:
-    state = condition.state
-    if state in (None, "ok") and not condition.overdue:
+    if condition.state in (None, "ok") and not condition.overdue:
         return
-    word = STATE_STYLES[state].label if state and state != "ok" else "Overdue"
-    show = st.error if state in ("urgent", "alert", "stopped") else st.warning
-    show(f"**{word}: {escape(condition.next_step)}** {escape(condition.reason)}")
+    with st.container(border=True, gap="xxsmall", key="state_notice"):
+        badges = " ".join(state_badges(condition, is_settled=False))
+        st.markdown(f"{badges} **{escape(condition.next_step)}**")
+        st.markdown(escape(condition.reason))
