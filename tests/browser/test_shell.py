@@ -31,7 +31,7 @@ def test_the_clip_follows_the_user_in_the_url(visit):
 
 def test_a_stale_or_mistyped_bookmark_still_opens(visit):
     page = visit("review", machine=1, clip=10**30, model="x", at="nan")
-    expect(page.get_by_role("button", name="Confirm fault")).to_be_visible()
+    expect(page.get_by_role("button", name="It is a fault")).to_be_visible()
 
 
 def test_names_are_shown_as_typed(visit, populated):
