@@ -1,1 +1,4 @@
-"""`asd serve`: the workspace over HTTP. Only `tokens` can be used without the `serve` extra."""
+"""`asd serve`: the workspace over HTTP.
+
+Only `tokens`, `phone.pairing` and `phone.certificate` can be imported without the `serve` extra.
+"""
