@@ -74,6 +74,9 @@ class Service:
             reply = link.getresponse()
             return reply.status, json.load(reply)
 
+    def cpu_s(self) -> float:
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])
+
     def close(self) -> None:
         """Kills it outright."""
         self.process.kill()
@@ -110,15 +113,15 @@ def _spread(waits_s: list[float]) -> str:
 
 def latency(folder: Path, sounds: Sounds, clips: int) -> None:
     with closing(Service(folder)) as service:
-        process, waits = psutil.Process(service.process.pid), []
+        waits = []
         for number in range(clips + 1):
             started = time.perf_counter()
             status, line = service.post(number, sounds[number])
             waits.append(time.perf_counter() - started)
             assert status == 200 and line["score"] is not None, line
             if number == 0:
-                before_s = sum(process.cpu_times()[:2])
-        cpu_ms = 1000 * (sum(process.cpu_times()[:2]) - before_s) / clips
+                before_s = service.cpu_s()
+        cpu_ms = 1000 * (service.cpu_s() - before_s) / clips
     print(f"The first clip, sent as the service starts: {1000 * waits[0]:.0f} ms")
     print(f"{clips} more, one at a time: {_spread(waits[1:])}; {cpu_ms:.0f} ms of CPU each")
 
@@ -153,7 +156,7 @@ def load(folder: Path, sounds: Sounds, seconds: float, per_second: float, with_a
         stack.callback(done.set)
         if browsing := with_app and pool.submit(_browse, folder, ready, done):
             ready.wait()
-        began = datetime.now()
+        began, before_s = datetime.now(), service.cpu_s()
         started, process = time.perf_counter(), psutil.Process(service.process.pid)
 
         def send(number: int) -> tuple[str, float]:
@@ -171,10 +174,11 @@ def load(folder: Path, sounds: Sounds, seconds: float, per_second: float, with_a
             if (number + 1) % max(1, count // 10) == 0:
                 memory.append(f"{process.memory_info().rss / MB:.0f}")
         results = [each.result() for each in sent]
-        took_s = time.perf_counter() - started
+        took_s, cpu_s = time.perf_counter() - started, service.cpu_s() - before_s
     waits = [wait for outcome, wait in results if outcome == "scored"]
     print(f"{count:,} clips: {dict(Counter(outcome for outcome, _ in results))}")
     print(f"{len(waits) / took_s:.1f} a second for {took_s:.0f} s: {_spread(waits)}")
+    print(f"{1000 * cpu_s / len(waits):.0f} ms of the service's CPU each")
     print(f"Resident MB after each tenth: {', '.join(memory)}")
     if browsing:
         print(f"{len(browsing.result())} pages of the app beside it: {_spread(browsing.result())}")
