@@ -39,6 +39,9 @@ def command(
         list[str] | None,
         typer.Option(metavar="START-END", help="Leave out 2-3.5, or 1:40-2:00. Repeatable."),
     ] = None,
+    metadata: Annotated[
+        Path | None, typer.Option(metavar="CSV", help="file and rpm, for stated speeds.")
+    ] = None,
     jobs: Jobs = None,
     cluster: Cluster = None,
 ) -> None:
@@ -60,13 +63,22 @@ def command(
     sources = find_sources(paths)
     notes = None
     if out and not is_stream(out):
-        check_table_destination(out, [model, *(source.origin for source in sources)])
+        check_table_destination(
+            out, [model, *filter(None, [metadata]), *(source.origin for source in sources)]
+        )
         notes = out.with_name(f".{out.name}.resume")
     with open_journal(notes) if notes else nullcontext() as journal, progress_bar() as progress:
         if journal and journal.results:
             remark("Resuming an interrupted run. What has changed since is scored again.")
         table = score_table(
-            loaded, sources, stretches, progress, jobs=jobs, cluster=cluster, journal=journal
+            loaded,
+            sources,
+            stretches,
+            progress,
+            metadata=metadata,
+            jobs=jobs,
+            cluster=cluster,
+            journal=journal,
         )
     write_table(table, out)
     if notes:
