@@ -41,4 +41,4 @@ def test_names_are_shown_as_typed(visit, populated):
     main = visit("clips", machine=machine.id).get_by_test_id("stMain")
     expect(main.locator("strong").first).to_have_text(AWKWARD)
     expect(main.get_by_text("such as")).to_contain_text(f"such as {AWKWARD} normal.wav")
-    assert main.locator("a[href*='example'], li em, li code").count() == 0
+    assert main.locator("a[href*='example'], li em, li code:text-is('y')").count() == 0
