@@ -27,9 +27,9 @@ class Pace:
     longest_gap: timedelta = timedelta()
     """Of late."""
 
-    def add(self, time: datetime | None) -> None:
+    def add(self, time: datetime | None, arrived: datetime | None) -> None:
         if time is None:
-            self.spacing, self.last = RULES.undated_spacing, None
+            self.spacing, self.last = RULES.undated_spacing, arrived
             return
         if self.last is not None:
             gap, (least, most) = time - self.last, RULES.spacing

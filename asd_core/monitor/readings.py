@@ -63,6 +63,8 @@ class Reading:
     marked_healthy: bool = False
     confirmed: str = ""
     """The name of the fault that a person has found it to be."""
+    arrived: datetime | None = None
+    """When it came. That stands in for a missing time only in telling what is overdue."""
 
     @classmethod
     def of(cls, found: Assessment, time: datetime | None) -> Self:

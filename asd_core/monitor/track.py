@@ -59,11 +59,14 @@ class Track:
 
     def add(self, reading: Reading, limits: Thresholds) -> int | None:
         """Takes the next recording, and gives the number of its case, if it has one."""
+        if reading.trained_on and reading.time is None:
+            # It may have been added last, but it says nothing of how the machine is now.
+            return None
         sign, before, case = reading.sign(limits), self.state, None
         self.unusable_run = self.unusable_run + 1 if sign is Sign.UNHEARD else 0
         if sign is Sign.UNHEARD:
             return None
-        self.pace.add(reading.time)
+        self.pace.add(reading.time, reading.arrived)
         self.confirmed = reading.confirmed or self.confirmed
         if not reading.dismissed:
             self.is_stopped = sign is Sign.STOPPED

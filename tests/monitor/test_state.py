@@ -117,3 +117,13 @@ def test_a_machine_is_overdue_by_its_own_routine():
     assert not is_overdue("." * 50, WEEK, WEEK + DAY)
     assert not is_overdue("." * 50, MINUTE, WEEK)
     assert is_overdue("....xxx", WEEK, MINUTE)
+
+
+def test_undated_clips_neither_end_an_alert_by_being_trained_on_nor_end_the_routine():
+    track, _ = followed("....AAA", DAY)
+    late = track.pace.last + 2 * WEEK
+    for _ in range(20):
+        track.add(Reading(None, "normal", 0, trained_on=True, arrived=late), LIMITS)
+    assert (track.state, condition_of(track, late).overdue) == ("alert", True)
+    track.add(Reading(None, "normal", 0, arrived=late), LIMITS)
+    assert [condition_of(track, now).overdue for now in (late, late + WEEK)] == [False, True]

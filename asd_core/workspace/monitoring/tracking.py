@@ -5,7 +5,7 @@ The catalogue's triggers drop a track when anything that it has taken in changes
 
 import json
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -91,7 +91,10 @@ def _advance(catalogue: Catalogue, record: ModelRecord, followed: _Followed) -> 
     for clip_id, time, recorded, verdict, score, cause, trained_on, departure, *rest in rows:
         heard = verdict, score, cause, trained_on, as_departure(departure)
         before = track.state
-        if case := track.add(Reading(as_time(recorded), *heard, *rest), limits):
+        reading = Reading(as_time(recorded), *heard, *rest)
+        if case := track.add(
+            reading if recorded else replace(reading, arrived=as_time(time)), limits
+        ):
             members.append((case, clip_id, track.state))
         if track.state != before:
             changes.append((time, track.state))
