@@ -11,7 +11,7 @@ import numpy as np
 
 from asd_core.arrays import Array, Arrays
 from asd_core.audio.windows import Intake
-from asd_core.detectors.registry import detector_class
+from asd_core.detectors.registry import detector_class, detector_names
 from asd_core.errors import UnusableAudioError
 from asd_core.features.frame_selection import FrameSelection, seven_values
 from asd_core.features.projection import principal_components
@@ -69,9 +69,9 @@ class ModelSpace(Space):
         super().__init__(workspace, record.baseline_id)
         self.record, self.model_id, self.recipe = record, record.id, record.content_hash
         self.name = f"model {record.number}"
-        self.is_light = (
-            detector_class(record.detector).quick_to_describe and record.filter != "correlation"
-        )
+        is_installed = record.detector in detector_names()
+        is_quick = is_installed and detector_class(record.detector).quick_to_describe
+        self.is_light = is_quick and record.filter != "correlation"
 
     def features(self, clip: Clip) -> Array | None:
         key = {"map": self.recipe, "excluded": clip.excluded}
