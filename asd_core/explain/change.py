@@ -50,6 +50,8 @@ class Change:
     """The healthy windows give no measure of it: `gap` is then from the rest of its own."""
     absent: bool = False
     """One side lacks the tone or the clicks altogether: it is new if louder, lost if not."""
+    is_own: bool = False
+    """The healthy machine has this rhythm too, more faintly."""
     share: float = 0.0
     """Of the detector's evidence, from 0 to 1."""
     course: Array | None = field(default=None, compare=False, repr=False)

@@ -14,6 +14,7 @@ from asd_core.explain.rhythms import (
     find_new_pulse,
     find_new_pulsing,
     find_pulsing_dips,
+    find_stronger_beat,
     pulse_rate,
 )
 from asd_core.explain.suspects import Suspect, strongest_run
@@ -202,6 +203,7 @@ _FINDERS: dict[str, Sequence[Finder]] = {
         find_changed_rhythm,
     ),
     "envelope": (
+        find_stronger_beat,
         partial(find_new_pulse, smooth=True),
         find_new_pulsing,
         partial(find_impacts, sign=1),

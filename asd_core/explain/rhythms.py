@@ -7,10 +7,12 @@ from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.signals import envelope_spectrum
 from asd_core.explain.suspects import strongest_run
+from asd_core.features.orders import ENVELOPE_HZ, STEP, less_local_mean, widened
 from asd_core.features.views import IMPACT_BANDS_A_RHYTHM_BAND
 
 _STANDING_OUT_DB = 3.0
 _MOST_HARMONICS, _FUNDAMENTAL_SHARE = 5, 0.9
+_STRONGER_BEAT_DB = 6
 _NEW_PULSE_DB = 6.0
 _LEAST_DIP_DB = 1.0
 _LINE_OVER_NOISE = 5.0
@@ -87,6 +89,23 @@ def find_new_pulse(
     gap = comparison.gap("pulses", slice(cell, cell + 1))
     edges = comparison.edges("impacts", bands)
     return Change("rhythm", *edges, gap, rate_hz=rate_hz, course=course)
+
+
+def find_stronger_beat(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
+    """One of the machine's own rates that is far stronger, as when an engine fires unevenly."""
+    own, profile = comparison.views["envelope"], comparison.profile
+    steps = round(profile.speed(comparison.views).offset / STEP)
+    places = np.clip(np.arange(len(own)) - steps, 0, len(own) - 1)
+    healthy = widened(comparison.healthy("envelope", slice(None)))[:, places]
+    is_line = (own == widened(own[None])[0]) & (less_local_mean(own, 101) > _STANDING_OUT_DB)
+    is_own = less_local_mean(np.median(healthy, axis=0), 101) > 0
+    excess = np.where(is_line & is_own, own - healthy.max(axis=0), 0)
+    if excess.max() < _STRONGER_BEAT_DB:
+        return None
+    # Its harmonics rise with it.
+    place = int(np.argmax(excess > excess.max() / 2))
+    gap = comparison.gap_of(float(own[place]), healthy[:, place])
+    return Change("rhythm", low_hz, high_hz, gap, rate_hz=float(ENVELOPE_HZ[place]), is_own=True)
 
 
 def find_pulsing_dips(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:

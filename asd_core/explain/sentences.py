@@ -188,6 +188,11 @@ def _rhythm(change: Change, where: str) -> str:
     how = f"{'more' if change.louder else 'less'} strongly {_size(change.gap)[1]}"
     if change.rate_hz is not None:
         rate = _rate(change.rate_hz)
+        if change.is_own:
+            size, than = _size(change.gap)
+            return (
+                f"The machine runs unevenly: its beat of {rate} a second is {size} stronger {than}"
+            )
         lead = "There is a new rhythm: the" if change.gap.beyond >= _LEAST_BEYOND_DB else "The"
         return f"{lead} sound {where} pulses {rate} times a second, {how}"
     assert change.rates_hz is not None
