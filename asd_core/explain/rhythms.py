@@ -98,7 +98,7 @@ def find_stronger_beat(comparison: Comparison, low_hz: float, high_hz: float) ->
     places = np.clip(np.arange(len(own)) - steps, 0, len(own) - 1)
     healthy = widened(comparison.healthy("envelope", slice(None)))[:, places]
     is_line = (own == widened(own[None])[0]) & (less_local_mean(own, 101) > _STANDING_OUT_DB)
-    is_own = less_local_mean(np.median(healthy, axis=0), 101) > 0
+    is_own = less_local_mean(np.median(healthy, axis=0), 101) > _STRONGER_BEAT_DB / 2
     excess = np.where(is_line & is_own, own - healthy.max(axis=0), 0)
     if excess.max() < _STRONGER_BEAT_DB:
         return None

@@ -17,7 +17,11 @@ _LEAST_SHARE_AT_A_SPEED = 0.1
 
 
 def trust_statement(model: TrainedModel) -> str:
-    return " ".join(filter(None, (_heard(model), _states(model), _rate(model), _hearing(model))))
+    return " ".join(trust_paragraphs(model))
+
+
+def trust_paragraphs(model: TrainedModel) -> list[str]:
+    return list(filter(None, (_heard(model), _states(model), _hearing(model), _rate(model))))
 
 
 def _heard(model: TrainedModel) -> str:

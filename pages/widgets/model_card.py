@@ -3,6 +3,7 @@
 import streamlit as st
 
 from asd_core.model.outcome import LEARNING
+from asd_core.model.trust import trust_paragraphs
 from asd_core.workspace import review, training
 from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
@@ -23,7 +24,7 @@ def model_card(workspace: Workspace, machine: Machine, record: ModelRecord) -> N
     provisional = ":orange-badge[Provisional]" if model.provisional else ""
     doubt = verdict_badge(LEARNING) if record.still_learning else provisional
     st.subheader(f"{escape(record.title)} {in_use} {doubt}", anchor=False)
-    st.markdown(escape(model.trust))
+    st.markdown("\n".join(f"- {escape(each)}" for each in trust_paragraphs(model)))
     for warning in model.recipe.warnings:
         st.warning(escape(warning), icon=":material/warning:")
     made = (

@@ -57,6 +57,8 @@ def test_a_misfire_is_an_alarm_though_the_car_always_clips_a_little(data):
     table = model.score([cut for each in named_plainly(car / "faulty") for cut in cuts(each)[:3]])
     assert set(table.verdict) == {"anomalous"}
     assert "microphone" not in "".join(table.problem)
+    why = model.explain(cuts(named_plainly(car / "faulty")[0])[0])
+    assert why.summary.startswith("The machine runs unevenly: its beat of 4 a second")
 
 
 def test_a_bearing_that_drives_the_recorder_into_its_limit_is_an_alarm(data):
