@@ -4,11 +4,12 @@ import streamlit as st
 
 from asd_core.workspace import training
 from asd_core.workspace.models import TrainOptions
-from pages.widgets import adding, clip_card, clip_table, place, shell
-from pages.widgets.exclusion import exclusion_button
-from pages.widgets.model_card import retrain_notice
+from pages.widgets import place, shell
+from pages.widgets.clips import adding, clip_card, clip_table
+from pages.widgets.clips.exclusion import exclusion_button
+from pages.widgets.clips.undo import undo_button
 from pages.widgets.text import LABEL_WORDS, count, escape
-from pages.widgets.undo import undo_button
+from pages.widgets.train.model_card import retrain_notice
 
 GUIDE = shell.ROOT / "docs" / "recording.md"
 

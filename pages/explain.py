@@ -4,11 +4,12 @@ from pathlib import PureWindowsPath
 
 import streamlit as st
 
-from pages.widgets import explanation, place, selection, shell, stretch
-from pages.widgets.causes import likely_causes
-from pages.widgets.exclusion import exclusion_button
-from pages.widgets.exports import report_button
-from pages.widgets.mechanics import mechanics_button
+from pages.widgets import place, selection, shell, stretch
+from pages.widgets.clips.exclusion import exclusion_button
+from pages.widgets.explain import explanation
+from pages.widgets.explain.causes import likely_causes
+from pages.widgets.explain.mechanics import mechanics_button
+from pages.widgets.review.exports import report_button
 
 shell.page("Explain")
 machine = shell.machine()

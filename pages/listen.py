@@ -4,9 +4,9 @@ import streamlit as st
 
 from asd_core.explain.listening import Filtering
 from pages.widgets import resources, selection, shell, stretch
-from pages.widgets.filter_report import filter_report
 from pages.widgets.player import player
 from pages.widgets.text import escape
+from pages.widgets.train.filter_report import filter_report
 
 WHOLE_UP_TO_S = 20.0
 STRETCH_S = 10.0

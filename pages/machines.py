@@ -4,10 +4,11 @@ import streamlit as st
 
 from asd_core.workspace.demo import can_start, start_demo
 from asd_core.workspace.training import queue_every_machine
-from pages.widgets import adding, clip_table, place, shell
-from pages.widgets.fleet import fleet_view
-from pages.widgets.inbox import inbox
-from pages.widgets.machine_settings import new_machine_form
+from pages.widgets import place, shell
+from pages.widgets.clips import adding, clip_table
+from pages.widgets.machines.fleet import fleet_view
+from pages.widgets.machines.inbox import inbox
+from pages.widgets.machines.machine_settings import new_machine_form
 from pages.widgets.text import count
 
 MANY = (

@@ -4,7 +4,8 @@ import streamlit as st
 
 from asd_core.workspace.map_layout import request_layout
 from asd_core.workspace.map_spaces import open_space
-from pages.widgets import clip_map, selection, shell
+from pages.widgets import selection, shell
+from pages.widgets.closer import clip_map
 from pages.widgets.text import escape
 
 workspace = shell.page("Map")

@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from pages.widgets import model_card, shell
+from pages.widgets import shell
 from pages.widgets.record.outcome import first_recordings, last_take, take_card
 from pages.widgets.record.phone import pair_a_phone
 from pages.widgets.record.recorder import recorder
+from pages.widgets.train import model_card
 
 workspace = shell.page("Record")
 machine = shell.machine()

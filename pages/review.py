@@ -6,13 +6,15 @@ import streamlit as st
 
 from asd_core.workspace import review
 from asd_core.workspace.scoring import queue_model
-from pages.widgets import clip_table, model_card, place, selection, shell
+from pages.widgets import place, selection, shell
 from pages.widgets.cases.state import state_notice
 from pages.widgets.cases.view import cases_view
-from pages.widgets.exports import export_buttons
-from pages.widgets.review_queue import review_queue
+from pages.widgets.clips import clip_table
+from pages.widgets.review.exports import export_buttons
+from pages.widgets.review.review_queue import review_queue
+from pages.widgets.review.trend import trend_view
 from pages.widgets.text import count, escape, outcome_counts
-from pages.widgets.trend import trend_view
+from pages.widgets.train import model_card
 
 workspace = shell.page("Review")
 machine = shell.machine()

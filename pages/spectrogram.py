@@ -8,8 +8,9 @@ from asd_core.explain.fault_frequencies import fault_frequencies
 from asd_core.figures.inspection import Inspection
 from asd_core.workspace.explaining import mechanics_of
 from asd_core.workspace.speeds import shaft_speed
-from pages.widgets import inspector, orders, selection, shell, stretch
-from pages.widgets.mechanics import mechanics_button
+from pages.widgets import selection, shell, stretch
+from pages.widgets.closer import inspector, orders
+from pages.widgets.explain.mechanics import mechanics_button
 
 workspace = shell.page("Spectrogram")
 machine = shell.machine()

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from asd_core.workspace import shapes
-from pages.widgets import resources, selection, shell, stretch, svd
+from pages.widgets import resources, selection, shell, stretch
+from pages.widgets.closer import svd
 
 workspace = shell.page("SVD")
 machine = shell.machine()

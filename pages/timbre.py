@@ -9,7 +9,7 @@ from asd_core.figures.spectrogram import spectrogram
 from asd_core.workspace import timbre
 from asd_core.workspace.focus import healthy_clips
 from pages.widgets import selection, shell, stretch
-from pages.widgets import timbre as parts
+from pages.widgets.closer import timbre as parts
 from pages.widgets.player import player
 
 workspace = shell.page("Timbre")

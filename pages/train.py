@@ -4,11 +4,13 @@ import streamlit as st
 
 from asd_core.workspace import training
 from asd_core.workspace.models import ADVISED_RECORDINGS
-from pages.widgets import clip_table, model_card, model_history, place, resources, selection, shell
-from pages.widgets.comparison import comparison
-from pages.widgets.filter_report import filter_report
+from pages.widgets import place, resources, selection, shell
+from pages.widgets.clips import clip_table
 from pages.widgets.text import count
-from pages.widgets.train_form import train_form
+from pages.widgets.train import model_card, model_history
+from pages.widgets.train.comparison import comparison
+from pages.widgets.train.filter_report import filter_report
+from pages.widgets.train.train_form import train_form
 
 workspace = shell.page("Train")
 machine = shell.machine()

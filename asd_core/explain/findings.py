@@ -7,12 +7,12 @@ from asd_core.detectors.base import BandEvidence, Evidence, FrameEvidence
 from asd_core.explain.change import Change, Moment
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Neighbour, Region
-from asd_core.explain.impacts import describe_event
-from asd_core.explain.kinds import find_changes
+from asd_core.explain.finders.impacts import describe_event
+from asd_core.explain.finders.kinds import find_changes
+from asd_core.explain.finders.timing import timed
 from asd_core.explain.regions import MOST_MOMENTS, regions_of
 from asd_core.explain.sentences import listed, sentence, when
 from asd_core.explain.suspects import suspects, telling_moments
-from asd_core.explain.timing import timed
 from asd_core.features.timbre_words import WORDS
 
 _LEAST_SHARE_FOR_SUMMARY = 0.4

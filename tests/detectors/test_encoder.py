@@ -322,7 +322,7 @@ def test_train_downloads_only_after_consent(ast, hub):
     hub.files, hub.status = {each.name: each.read_bytes() for each in ast.iterdir()}, 403
     app = AppTest.from_string(
         "from asd_core.workspace.models import TrainOptions\n"
-        "from pages.widgets.train_form import _asks_for_weights\n"
+        "from pages.widgets.train.train_form import _asks_for_weights\n"
         "_asks_for_weights(TrainOptions('encoder'))",
         default_timeout=60,
     ).run()

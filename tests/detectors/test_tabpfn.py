@@ -182,7 +182,7 @@ def test_the_panel_downloads_only_after_consent_and_takes_a_folder(checkpoint, t
     from streamlit.testing.v1 import AppTest
 
     app = AppTest.from_string(
-        "from pages.widgets.weights import weights_panel\nweights_panel()", default_timeout=60
+        "from pages.widgets.train.weights import weights_panel\nweights_panel()", default_timeout=60
     ).run()
     assert app.button[0].disabled
     assert not app.checkbox[0].check().run().button[0].disabled

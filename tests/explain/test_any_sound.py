@@ -10,8 +10,8 @@ from asd_core.audio.sound import Audio
 from asd_core.detectors.base import BandEvidence, Evidence
 from asd_core.explain.comparison import Comparison
 from asd_core.explain.explanation import Neighbour
+from asd_core.explain.finders.kinds import _FINDERS
 from asd_core.explain.findings import BranchEvidence, find
-from asd_core.explain.kinds import _FINDERS
 from asd_core.features.views import ViewRecipe, compute_views, stack_views
 from asd_core.model.profile import HealthyProfile
 from asd_core.synthetic.machines import KINDS, machine_sound

@@ -12,10 +12,10 @@ from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell
 from pages.widgets.cases.decisions import decision_buttons
 from pages.widgets.cases.examining import examination
+from pages.widgets.clips.undo import undo_button
 from pages.widgets.player import player
+from pages.widgets.review.trend import clip_chart
 from pages.widgets.text import count, escape
-from pages.widgets.trend import clip_chart
-from pages.widgets.undo import undo_button
 
 _MOST_LISTED = 12
 _MOST_NOTES = 50

@@ -8,7 +8,8 @@ from asd_core.workspace.clips import Clip
 from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ADVISED_RECORDINGS
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import clip_card, place, resources, shell
+from pages.widgets import place, resources, shell
+from pages.widgets.clips import clip_card
 from pages.widgets.text import count, escape, verdict_colour
 
 

@@ -174,7 +174,7 @@ def test_real_race_faults_are_named(data):
 
 
 def page(why):
-    from pages.widgets.causes import likely_causes
+    from pages.widgets.explain.causes import likely_causes
 
     likely_causes(why)
 

@@ -35,7 +35,7 @@ def test_impossible_mechanics_are_refused(given):
 
 def form():
     from pages.widgets import resources
-    from pages.widgets.mechanics import mechanics_button
+    from pages.widgets.explain.mechanics import mechanics_button
 
     mechanics_button(resources.workspace().machines.get(1))
 

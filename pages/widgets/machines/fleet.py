@@ -11,7 +11,7 @@ from asd_core.workspace.review import Need, Status, fleet
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, shell
 from pages.widgets.cases.examining import examination
-from pages.widgets.machine_settings import machine_settings
+from pages.widgets.machines.machine_settings import machine_settings
 from pages.widgets.text import (
     count,
     escape,

@@ -19,9 +19,9 @@ from asd_core.workspace.map_spaces import Space, TimbreSpace
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, resources, shell, stretch
+from pages.widgets.clips.undo import undo_button
 from pages.widgets.player import player
 from pages.widgets.text import LABEL_WORDS, count, escape, verdict_badge
-from pages.widgets.undo import undo_button
 
 _COLOURING_WORDS = {name: name.capitalize() for name in COLOURINGS} | {"domain": "Condition"}
 _BUTTONS = {"healthy": "Label healthy", "faulty": "Label faulty", "": "Remove labels"}

@@ -12,8 +12,8 @@ from scipy.ndimage import median_filter
 from asd_core.arrays import Array, runs
 from asd_core.explain.change import LONGEST_BURST_S, Change, Gap, Moment
 from asd_core.explain.comparison import Comparison
+from asd_core.explain.finders.tones import around_tones, peak_hz
 from asd_core.explain.suspects import smoothed, widened
-from asd_core.explain.tones import around_tones, peak_hz
 from asd_core.features.spectra import power_spectrogram, to_db
 from asd_core.features.views import mel_power, prominence
 

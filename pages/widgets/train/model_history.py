@@ -9,8 +9,8 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import ModelRecord
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import confirm, place, shell
-from pages.widgets.model_card import use_button
 from pages.widgets.text import count, escape, verdict_badge
+from pages.widgets.train.model_card import use_button
 
 _PER_PAGE = 12
 

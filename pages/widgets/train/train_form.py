@@ -15,9 +15,9 @@ from asd_core.workspace.machines import Machine
 from asd_core.workspace.models import TrainOptions
 from asd_core.workspace.workspace import Workspace
 from pages.widgets import place, shell
-from pages.widgets.encoder import encoder_panel
 from pages.widgets.text import count, duration, escape
-from pages.widgets.weights import weights_panel
+from pages.widgets.train.encoder import encoder_panel
+from pages.widgets.train.weights import weights_panel
 
 _FILTER_WORDS = {"auto": "Automatic", "none": "None"}
 _PRESET_WORDS = {"quick": "Quick", "paper": "As in the paper"}

@@ -3,7 +3,8 @@
 import streamlit as st
 
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import adding, clip_card, clip_table, confirm, shell
+from pages.widgets import confirm, shell
+from pages.widgets.clips import adding, clip_card, clip_table
 from pages.widgets.text import count
 
 

@@ -11,8 +11,10 @@ from asd_core.workspace.models import ADVISED_RECORDINGS, ModelRecord
 from asd_core.workspace.monitoring.cases import Case, case_number, clip_ids, covered_clips
 from asd_core.workspace.undo import LabelChange
 from asd_core.workspace.workspace import Workspace
-from pages.widgets import clip_card, place, resources, shell
-from pages.widgets.exclusion import exclusion_button
+from pages.widgets import place, resources, shell
+from pages.widgets.clips import clip_card
+from pages.widgets.clips.exclusion import exclusion_button
+from pages.widgets.clips.undo import undo_button
 from pages.widgets.text import (
     LABEL_WORDS,
     count,
@@ -21,7 +23,6 @@ from pages.widgets.text import (
     verdict_colour,
     verdict_words,
 )
-from pages.widgets.undo import undo_button
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,8 +8,8 @@ import numpy as np
 
 from asd_core.explain.change import Change
 from asd_core.explain.comparison import Comparison
-from asd_core.explain.impacts import find_hidden_sounds, find_impacts
-from asd_core.explain.rhythms import (
+from asd_core.explain.finders.impacts import find_hidden_sounds, find_impacts
+from asd_core.explain.finders.rhythms import (
     find_changed_rhythm,
     find_new_pulse,
     find_new_pulsing,
@@ -17,9 +17,9 @@ from asd_core.explain.rhythms import (
     find_stronger_beat,
     pulse_rate,
 )
+from asd_core.explain.finders.timing import timed
+from asd_core.explain.finders.tones import find_own_tone, find_tone
 from asd_core.explain.suspects import Suspect, strongest_run
-from asd_core.explain.timing import timed
-from asd_core.explain.tones import find_own_tone, find_tone
 
 _MOST_SUSPECTS = 6
 _MOST_CHANGES = 3

@@ -1,0 +1,1 @@
+"""Names the change behind a suspect band, and times it. Use `kinds` and `timing`."""

@@ -1,0 +1,1 @@
+"""What Clips draws, and other pages borrow to show a clip."""

@@ -1,0 +1,1 @@
+"""What Spectrogram, SVD, Timbre and the Map draw."""

@@ -1,0 +1,1 @@
+"""What Review draws beside its cases."""
