@@ -149,8 +149,8 @@ def train(
 ) -> Model:
     """Learns a machine from files, folders or zips of its healthy sound. See docs/python.md."""
     from asd_core.training.faults import with_faults
-    from asd_core.training.fitting import Extras
     from asd_core.training.given import healthy_recordings, table_warnings
+    from asd_core.training.plan import Extras
     from asd_core.training.train import Method, train_on
 
     method = Method(

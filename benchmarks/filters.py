@@ -35,7 +35,7 @@ from asd_core.filters.spectral import Spectral, SpectralSettings
 from asd_core.filters.unet.settings import CorrelationSettings
 from asd_core.part import Setup
 from asd_core.progress import silent
-from asd_core.training.fitting import Plan
+from asd_core.training.plan import Plan
 from asd_core.training.train import make_plan
 from benchmarks import planted, sets
 

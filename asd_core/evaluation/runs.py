@@ -20,8 +20,8 @@ from asd_core.metadata.facts import ClipFacts
 from asd_core.metadata.naming import path_parts
 from asd_core.model.records import Assessment
 from asd_core.progress import Progress, silent
-from asd_core.training.fitting import Extras, Plan
 from asd_core.training.given import healthy_recordings
+from asd_core.training.plan import Extras, Plan
 from asd_core.training.train import Method, train_on
 from asd_core.verdict.scoring import assess_all, threads_for
 

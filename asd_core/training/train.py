@@ -19,9 +19,10 @@ from asd_core.model.records import Recipe
 from asd_core.progress import Progress, silent, span
 from asd_core.settings import resolve_settings
 from asd_core.training.corpus import Corpus, HealthyRecording, read_corpus
-from asd_core.training.fitting import Extras, Fitter, Plan
+from asd_core.training.fitting import Fitter
 from asd_core.training.joining import Fitted, join
 from asd_core.training.outliers import screen
+from asd_core.training.plan import Extras, Plan
 from asd_core.training.sittings import find_sittings
 from asd_core.training.states import name_states
 from asd_core.training.warnings import training_warnings

@@ -21,7 +21,7 @@ from asd_core.workspace.workspace import Workspace
 
 if TYPE_CHECKING:
     from asd_core.api import Model
-    from asd_core.training.fitting import Plan
+    from asd_core.training.plan import Plan
 
 _LABEL_OF_ARGUMENT = {"clean": "clean", "noise": "noise", "faults": "faulty"}
 _MOST_OTHER_MACHINES = 12
@@ -293,7 +293,7 @@ def _fit(
     """The machine as it was, its model, the clips' signature, and the supporting clips' hashes."""
     from asd_core.api import Model
     from asd_core.training.corpus import HealthyRecording
-    from asd_core.training.fitting import Extras
+    from asd_core.training.plan import Extras
     from asd_core.training.train import Method, train_on
 
     plan = plan_for(options)

@@ -10,7 +10,7 @@ from asd_core.detectors import registry
 from asd_core.detectors.base import Detector, Evidence
 from asd_core.part import Needs
 from asd_core.synthetic.machines import machine_sound
-from asd_core.training import fitting
+from asd_core.training.plan import MOST_EXTRA_CLIPS
 from asd_core.training.probes import PLANTED_DB
 
 
@@ -77,6 +77,6 @@ def test_it_may_ask_for_more(clips, calls, monkeypatch):
 
 @pytest.mark.parametrize(("preset", "heard"), [("quick", 200), ("paper", 203)])
 def test_the_paper_preset_takes_all_of_another_machines_clips(clips, preset, heard):
-    others = {"Fan": clips("fan", fitting._MOST_EXTRA_CLIPS + 3)}
+    others = {"Fan": clips("fan", MOST_EXTRA_CLIPS + 3)}
     model = asd_core.train(clips("pump", 4), "loudness", others=others, preset=preset)
     assert model.branches[0].detector.notes["others"] == heard
