@@ -1,7 +1,7 @@
 """Summaries of a window in dB by frequency, each showing another kind of change.
 
 - steady: mel-band levels of the quieter frames, which passing noises leave alone.
-- spells: how far each of those bands rises in its loudest second, for a fault that comes and goes.
+- spells: how far each of those bands rises for two seconds on end, for a fault that comes and goes.
 - impacts: levels of the loudest moments, in wide bands, since impacts are broadband.
 - fine: the mean power spectrum at high resolution.
 - tones: how far each value of `fine` stands above its surroundings.
@@ -32,6 +32,7 @@ LEVEL_VIEWS = ("steady", "impacts", "fine")
 """Those that move with the gain."""
 IMPACT_BANDS_A_RHYTHM_BAND = 4
 _RHYTHM_FFT = 4096
+_RUNS_A_SPELL = 4
 _CLIFF_DB = 18
 
 
@@ -58,7 +59,8 @@ class ViewRecipe:
     steady_from: float = 0.1
     steady_to: float = 0.6
     """The quantiles of each band's frames that are averaged."""
-    spell_s: float = 1
+    spell_s: float = 2
+    """Most passing noises are shorter."""
     impact_s: float = 0.016
     impact_bands: int = 28
     """Below the knee."""
@@ -102,7 +104,7 @@ def compute_views(samples: Array, rate: int, recipe: ViewRecipe) -> Arrays:
     steady = mel_power(
         samples, rate, size=size, hop=size // 2, bands=recipe.steady_bands, top=recipe.top_hz(rate)
     )
-    spells = _loudest_spell(steady, round(recipe.spell_s / 2 * rate / (size // 2)))
+    spells = _loudest_spell(steady, round(recipe.spell_s / _RUNS_A_SPELL * rate / (size // 2)))
     steady.sort(axis=1)
     first = int(recipe.steady_from * steady.shape[1])
     last = max(first + 1, int(recipe.steady_to * steady.shape[1]))
@@ -227,13 +229,13 @@ def _impact_pooling(rate: int, recipe: ViewRecipe) -> Array:
     return (inside / inside.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def _loudest_spell(power: Array, half: int) -> Array:
-    """How far each band stays over its usual quiet level, through two runs of `half` frames."""
-    half = max(1, min(half, power.shape[1] // 2))
-    runs = power[:, : power.shape[1] // half * half].reshape(len(power), -1, half)
+def _loudest_spell(power: Array, step: int) -> Array:
+    """How far each band stays over its usual quiet level, through four runs of `step` frames."""
+    step = max(1, min(step, power.shape[1]))
+    runs = power[:, : power.shape[1] // step * step].reshape(len(power), -1, step)
     levels = to_db(runs).mean(axis=2)
-    quiet = np.sort(levels, axis=1)[:, levels.shape[1] // 8]
-    return np.minimum(levels, np.roll(levels, 1, axis=1)).max(axis=1) - quiet
+    kept_up = np.min([np.roll(levels, shift, axis=1) for shift in range(_RUNS_A_SPELL)], axis=0)
+    return kept_up.max(axis=1) - np.sort(levels, axis=1)[:, levels.shape[1] // 8]
 
 
 def _rhythm_and_pulses(fast: Array, step_s: float, recipe: ViewRecipe) -> Arrays:

@@ -26,6 +26,7 @@ class Reading:
 
 
 _READINGS = (
+    Reading("steady", 4, 1, slack_db=0.1, drift_db=0.5, spread=0.12),
     Reading("steady", 4, 4, slack_db=0.1, drift_db=0.5, spread=0.16, gross_db=10),
     Reading("spells", 1, 8, slack_db=1, drift_db=0.5, spread=0.4, gross_db=7),
     Reading("impacts", 2, 1, slack_db=0.2, drift_db=0.5, spread=0.09),
