@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ from asd_core.audio.sources import find_sources
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")
 
+_MAIN = sys.modules["__main__"]
 DATA = Path(os.environ.get("ASD_TEST_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
 
@@ -56,6 +58,12 @@ def write(tmp_path):
         return path
 
     return save
+
+
+@pytest.fixture(autouse=True)
+def own_main_module(monkeypatch):
+    """Streamlit's AppTest leaves its script as __main__, which a spawned process would run."""
+    monkeypatch.setitem(sys.modules, "__main__", _MAIN)
 
 
 @pytest.fixture(autouse=True)

@@ -11,6 +11,7 @@ _FAINT_DB = 20
 _AS_LOUD_DB = 10
 _MOST_BETWEEN_LEVELS = 0.15
 """The share of a tachometer's samples that lie midway. A sine has 26%, and sound has more."""
+_WIDEST_SWING = 2.0**33
 _MOST_JITTER = 0.1
 _FRAME = 512
 
@@ -18,7 +19,10 @@ _FRAME = 512
 def tacho_hz(samples: Array, rate: int) -> float | None:
     """The pulses a second, if mono samples switch evenly between two levels."""
     thinned = samples[:: max(1, len(samples) // 4099) | 1]
-    middle, swing = (thinned.max() + thinned.min()) / 2, np.ptp(thinned)
+    low, high = float(thinned.min()), float(thinned.max())
+    middle, swing = (low + high) / 2, high - low
+    if not 0 < swing < _WIDEST_SWING:
+        return None
     if not np.mean(np.abs(thinned - middle) <= 0.2 * swing) < _MOST_BETWEEN_LEVELS:
         return None
     settled = np.flatnonzero(np.abs(samples - middle) > 0.2 * swing)

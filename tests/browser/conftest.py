@@ -13,8 +13,9 @@ PATIENCE_MS = 90_000
 expect.set_options(timeout=PATIENCE_MS)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser(chromium_path):
+    """Closed after each module, since Playwright keeps an event loop running in this thread."""
     with sync_playwright() as playwright:
         arguments = ["--autoplay-policy=no-user-gesture-required", "--mute-audio"]
         yield playwright.chromium.launch(executable_path=chromium_path, args=arguments)

@@ -93,6 +93,8 @@ def find_new_pulse(
 
 def find_stronger_beat(comparison: Comparison, low_hz: float, high_hz: float) -> Change | None:
     """One of the machine's own rates that is far stronger, as when an engine fires unevenly."""
+    if "envelope" not in comparison.views:
+        return None
     own, profile = comparison.views["envelope"], comparison.profile
     steps = round(profile.speed(comparison.views).offset / STEP)
     places = np.clip(np.arange(len(own)) - steps, 0, len(own) - 1)
