@@ -8,6 +8,7 @@ import asd_core
 from asd_core.audio.decode import read_audio
 from asd_core.audio.sound import Audio, filtered
 from asd_core.audio.sources import Source, one_source
+from benchmarks.changes import CHANGES, changed
 from benchmarks.rounds import cuts, named_plainly
 from benchmarks.sets import in_memory
 
@@ -156,3 +157,10 @@ def test_a_coarse_encoding_is_named_and_hides_no_fault(subtype, gear, gear_model
     )
     assert list(table.verdict) == ["check"] * 5 + ["anomalous"] * 3
     assert "encoding adds noise" in table.problem[0]
+
+
+def test_a_good_mp3_excuses_no_fault(model, faults):
+    caught = faults.file[faults.verdict == "anomalous"][:12]
+    table = model.score([changed(one_source(path), CHANGES["MP3 128k"]) for path in caught])
+    assert not any("encoding" in problem for problem in table.problem)
+    assert (table.verdict == "anomalous").sum() >= 10

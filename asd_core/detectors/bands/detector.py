@@ -107,7 +107,9 @@ class Bands(Detector[BandsSettings]):
             "centres": readings.mean(axis=0),
             "spreads": np.hypot(spreads, settings.own_spread_share * readings.std(axis=0))
             * (settings.filtered_spread if data.is_filtered else 1),
-            "handicaps": self._handicaps({view: views[view][typical] for view in LEVEL_VIEWS}),
+            "handicaps": self._handicaps(
+                {v: views[v][typical] for v in LEVEL_VIEWS}, data.sittings
+            ),
         }
 
     def score(self, features: Arrays) -> float:
@@ -170,13 +172,15 @@ class Bands(Detector[BandsSettings]):
         between = (cut[:-1, -1] + cut[1:, 0]) / 2
         return np.concatenate([[0], between, [cut[-1, -1] + cut[-1, 0] - between[-1]]])
 
-    def _handicaps(self, levels: Arrays) -> Array:
+    def _handicaps(self, levels: Arrays, sittings: float) -> Array:
         """A view whose levels wander among healthy windows mostly hears the background."""
         wander = {view: np.log(_wander_db(each)) for view, each in levels.items()}
         average = np.mean(list(wander.values()))
         wander |= {"tones": wander["fine"], "spells": wander["steady"]}
         more = [wander.get(reading.view, average) - average for reading in self.settings.readings]
-        return np.multiply(self.settings.background_handicap, more)
+        handicaps = np.multiply(self.settings.background_handicap, more)
+        # A few recordings may agree by chance, so a steady view earns its extra say slowly.
+        return np.maximum(handicaps, -self.settings.bonus_a_sitting * sittings)
 
     def _weights(self, bandwidth_hz: float) -> Arrays:
         """Bands that are empty, in healthy sound or in this one, count only for a new tone."""

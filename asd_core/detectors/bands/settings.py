@@ -51,6 +51,8 @@ class BandsSettings(OwnToneRecipe, ViewRecipe):
     """Of a reading's scatter among the healthy windows, which widens its spread."""
     background_handicap: float = 6.5
     """Points off, for each factor of e by which a view wanders more than the other views."""
+    bonus_a_sitting: float = 0.3
+    """The most points that a steadier view gains, for each sitting heard."""
     filtered_spread: float = 1.5
     """Behind a filter, which magnifies small changes in the room that it was fitted to."""
     gross_ratio: float = 6

@@ -22,7 +22,11 @@ def distortion(
     clipping = RULES.clipping_distortion * heard.window.clipped_share * np.abs(sound).max() ** 2
     coarse = sound.var() * 10 ** (RULES.coarse_distortion_db / 10)
     coarse += _EIGHT_BIT_POWER * quality.encoding.lower().endswith(("u8", "s8"))
-    coarse *= quality.fidelity not in ("full", model.intake.fidelity)
+    # An encoder with bits to spare leaves no holes, and adds too little noise to matter.
+    is_short_of_bits = quality.fidelity == "lossy" and heard.band.highs_missing
+    coarse *= (
+        quality.fidelity == "coarse" or is_short_of_bits
+    ) and quality.fidelity != model.intake.fidelity
     if not clipping + coarse:
         return None
     levels = compare_levels(heard.views, profile, heard.band.top_hz)

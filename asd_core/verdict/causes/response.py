@@ -23,7 +23,11 @@ def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChan
     # fault, only a gain is undone.
     readings = [(0, fault), (1, gain + fault), (1, gain), (2, tilt), (3, colour)]
     fits = [levels.fit(prior) for _, prior in readings]
-    best = int(np.subtract([fit[0] for fit in fits], RULES.least_evidence).argmax())
+    likelihoods = np.array([fit[0] for fit in fits])
+    evidence = likelihoods - RULES.least_evidence
+    # A tilt or a colour must beat the fault by as much, whether or not the gain has changed too.
+    evidence[3:] -= max(likelihoods[:2]) - max(evidence[:2])
+    best = int(evidence.argmax())
     kinds, grid_hz = readings[best][0], np.geomspace(levels.hz.min(), levels.hz.max(), 100)
     response_db = _prior(grid_hz, levels.hz, kinds) @ fits[best][1]
     at_levels_db = np.interp(levels.hz, grid_hz, response_db)
