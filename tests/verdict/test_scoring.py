@@ -206,6 +206,8 @@ def test_a_cluster_gives_the_same_scores_when_a_worker_is_killed(folder, model, 
             def kill_one_midway(share, message):
                 if share > 0.25:
                     started[1].kill()
+                    while len(client.nthreads()) > 1:
+                        time.sleep(0.05)
 
             sources = find_sources(folder / "new")
             table = scoring.score_table(model, sources, (), kill_one_midway, cluster=address)

@@ -1,4 +1,5 @@
 import shutil
+from functools import cache
 
 import pytest
 
@@ -16,6 +17,8 @@ from asd_core.workspace.workspace import Workspace
 def wav():
     """The bytes of one second of a synthetic fan, different for each seed."""
 
+    # A float WAV is stamped with the second in which it was written.
+    @cache
     def make(seed, **options):
         options.setdefault("duration_s", 1)
         return Audio(machine_sound("fan", seed=seed, **options), 16_000).encoded()

@@ -29,7 +29,7 @@ def distortion(
     ) and quality.fidelity != model.intake.fidelity
     if not clipping + coarse:
         return None
-    levels = compare_levels(heard.views, profile, heard.band.top_hz)
+    levels = compare_levels(heard.views, model, heard.band.top_hz)
     peaks_db, healthy_peaks_db = (_peaks_db(views) for views in (heard.views, profile.views))
     # Each view gives power in its own width of band. The loudest moments are distorted most.
     share = (clipping + coarse) / sound.var() * 10 ** (RULES.distortion_spread_db / 10)

@@ -6,7 +6,8 @@ import numpy as np
 
 from asd_core.arrays import Array, Arrays
 from asd_core.features.own_tones import tone_levels
-from asd_core.model.profile import HealthyProfile, overall_db
+from asd_core.model.model import TrainedModel
+from asd_core.model.profile import overall_db
 from asd_core.verdict.rules import RULES
 
 
@@ -56,8 +57,12 @@ class Levels:
         return -float(self.difference_db @ weights + np.linalg.slogdet(total)[1]) / 2, weights
 
 
-def compare_levels(views: Arrays, profile: HealthyProfile, top_hz: float) -> Levels:
-    rows, places = profile.most_alike(views, RULES.healthy_neighbours), profile.own_tones[0]
+def compare_levels(views: Arrays, model: TrainedModel, top_hz: float) -> Levels:
+    profile, places = model.profile, model.profile.own_tones[0]
+    rows = profile.most_alike(views, len(profile.clip))
+    # Clips that the user picked for sounding unusual would widen what passes for usual.
+    typical = [row for row in rows if not model.clips[profile.clip[row]].kept]
+    rows = np.array(typical if typical[2:] else rows)[: RULES.healthy_neighbours]
     both = {v: np.vstack([views[v], profile.views[v][rows]]) for v in ("steady", "impacts", "fine")}
     hz, power = profile.frequencies, 10 ** (views["fine"] / 10)
     parts = {

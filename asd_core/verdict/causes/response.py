@@ -16,7 +16,7 @@ from asd_core.verdict.rules import RULES
 
 def changed_response(model: TrainedModel, heard: Measurement) -> tuple[SetupChange, Window] | None:
     """It moves the background, the strokes and the tones alike, which a fault does not."""
-    levels = compare_levels(heard.views, model.profile, heard.band.top_hz)
+    levels = compare_levels(heard.views, model, heard.band.top_hz)
     gain, tilt, colour = (_prior(levels.hz, levels.hz, kinds) for kinds in (1, 2, 3))
     levels, fault = levels.past_stray_noise(colour), _fault_prior(levels)
     # Each reading of the sound: how many kinds of change it has, and their covariance. Beside a
