@@ -1,5 +1,6 @@
 """One map over many items, on joblib: in threads, in processes, or on a Dask cluster."""
 
+import multiprocessing
 import os
 import warnings
 from collections.abc import Callable, Generator, Iterable, Sized
@@ -75,6 +76,8 @@ def parallel_map(
                 "inner_max_num_threads": 1,
                 "idle_worker_timeout": _IDLE_S,
             }
+            if multiprocessing.parent_process():
+                stack.callback(_end_workers)
         else:
             stack.enter_context(one_blas_thread())
         with joblib.parallel_config(**backend):
@@ -84,6 +87,13 @@ def parallel_map(
             yield from run(tasks)
         except BrokenExecutor as error:
             raise AsdError(WORKER_DIED) from error
+
+
+def _end_workers() -> None:
+    """A child of `multiprocessing` skips the clean-up at exit, and leaves them to fail noisily."""
+    from joblib.externals.loky import get_reusable_executor
+
+    get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 def _itself(value: T) -> T:

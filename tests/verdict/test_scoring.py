@@ -131,6 +131,22 @@ def test_stopping_early_ends_the_worker_processes():
     assert not any(worker.is_alive() for worker in workers)
 
 
+def test_a_child_process_that_has_used_workers_can_end(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import multiprocessing, time\n"
+        "from asd_core.batch.parallel import parallel_map\n"
+        "def work():\n"
+        "    list(parallel_map(time.sleep, [0.5] * 4, jobs=2, processes=True))\n"
+        "    print(len(multiprocessing.active_children()))\n"
+        "if __name__ == '__main__':\n"
+        "    multiprocessing.get_context('spawn').Process(target=work).start()\n"
+    )
+    found = os.environ | {"PYTHONPATH": str(Path(asd_core.__file__).parents[1])}
+    done = subprocess.run([sys.executable, script], env=found, capture_output=True, timeout=120)
+    assert done.stdout.strip() == b"0"
+
+
 def test_a_worker_process_that_dies_is_reported():
     with pytest.raises(asd_core.AsdError, match="worker stopped"):
         list(parallel_map(os._exit, [1, 1], jobs=2, processes=True))
